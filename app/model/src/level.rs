@@ -1,0 +1,46 @@
+//! How far a run is trusted.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
+
+/// A trust level. The API and the command line call it `mode`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Level {
+    /// Ask before everything, reads too
+    Review,
+    /// Read and edit the workspace; ask before commands
+    Edit,
+    /// Read, edit and run commands in the sandbox; ask before leaving it
+    Auto,
+    /// Read only; deny whatever no rule allows
+    Locked,
+    /// Read and propose a plan; change nothing
+    Plan,
+}
+
+impl Level {
+    pub fn summary(self) -> &'static str {
+        match self {
+            Self::Review => "Asks before everything, reads too",
+            Self::Edit => "Edits files; asks before commands",
+            Self::Auto => "Edits files and runs commands in the sandbox",
+            Self::Locked => "Reads only; denies whatever no rule allows",
+            Self::Plan => "Reads and proposes a plan",
+        }
+    }
+}
+
+/// Where a run's commands execute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Sandbox {
+    /// The operating system's sandbox: bubblewrap or Seatbelt
+    Os,
+    /// No sandbox: commands can do whatever you can
+    Off,
+}

@@ -1,0 +1,1 @@
+//! The marker, checkpoints, diffs and rewinds.

@@ -1,0 +1,1 @@
+//! The gate: a pure function from rules, level and call to a decision and its reason.
