@@ -44,3 +44,15 @@ pub enum Sandbox {
     /// No sandbox: commands can do whatever you can
     Off,
 }
+
+/// Who pays for a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Auth {
+    /// Your own login in `claude`
+    Subscription,
+    /// ANTHROPIC_API_KEY, or your `apiKeyHelper`
+    ApiKey,
+}

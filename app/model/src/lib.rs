@@ -5,9 +5,11 @@ mod decision;
 mod id;
 mod level;
 mod problem;
+mod trust;
 
 pub use changes::*;
 pub use decision::*;
 pub use id::*;
 pub use level::*;
 pub use problem::*;
+pub use trust::*;
