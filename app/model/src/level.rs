@@ -1,4 +1,4 @@
-//! How far a run is trusted.
+//! The choices that shape a run: level, sandbox, payer and effort.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
@@ -55,4 +55,26 @@ pub enum Auth {
     Subscription,
     /// ANTHROPIC_API_KEY, or your `apiKeyHelper`
     ApiKey,
+}
+
+/// How hard the model thinks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Effort {
+    Low,
+    Medium,
+    High,
+    Xhigh,
+    Max,
+}
+
+/// Whether a person can answer a card. Where none can, "ask" means deny.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Attendance {
+    Attended,
+    #[default]
+    Unattended,
 }

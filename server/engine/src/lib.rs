@@ -1,8 +1,39 @@
 //! Belay's engine. It never prints, and is handed its paths and its environment.
 
+mod api;
 pub mod checkpoint;
 pub mod claude;
+mod config;
+mod engine;
 pub mod gate;
 mod host;
+pub mod prices;
+mod run;
+mod store;
+pub mod watchdog;
 
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use belay_model::{OrProblem, Result, Timestamp};
+pub use config::Config;
+pub use engine::Engine;
 pub use host::{Environment, Host};
+
+fn now() -> Timestamp {
+    std::time::SystemTime::now().into()
+}
+
+/// Twelve random hex digits.
+fn fresh_id() -> String {
+    uuid::Uuid::new_v4().simple().to_string()[..12].to_owned()
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.or_could_not("finish the work")?
+}
+
+fn create_private_dir(path: &Path) -> Result<()> {
+    let created = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path);
+    created.or_could_not(&format!("create {}", path.display()))
+}

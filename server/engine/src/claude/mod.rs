@@ -1,1 +1,17 @@
-//! The only code that knows the `claude` CLI.
+//! The only code that knows the `claude` CLI: how to find it, launch it and talk to it.
+
+mod agent;
+mod incoming;
+mod launch;
+mod locate;
+mod message;
+mod outgoing;
+mod session;
+pub mod setup;
+
+pub use agent::Agent;
+pub use incoming::{Call, Event, Outcome, Request};
+pub use launch::{Anchor, Launch};
+pub use message::{Piece, Said, parse_json};
+pub use outgoing::{Control, Response};
+pub use session::session_file;

@@ -1,0 +1,130 @@
+//! What a caller asks of a run. One type feeds the flags, the request body and the form.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Auth, Effort, Level, Sandbox, Seq, StepNumber};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[serde(default, deny_unknown_fields)]
+pub struct RunOptions {
+    /// The task
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub prompt: String,
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub images: Vec<Image>,
+    /// The workspace
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR"))]
+    pub cwd: Option<String>,
+    /// Another folder that counts as part of the workspace
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR"))]
+    pub add_dir: Vec<String>,
+    /// The trust level [default: locked]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LEVEL"))]
+    pub mode: Option<Level>,
+    /// Let calls that match run unasked, such as 'Bash(cargo test *)'
+    #[cfg_attr(feature = "cli", arg(long, value_name = "RULE"))]
+    pub allow: Vec<String>,
+    /// Deny calls that match, whatever else allows them
+    #[cfg_attr(feature = "cli", arg(long, value_name = "RULE"))]
+    pub deny: Vec<String>,
+    /// Where commands execute [default: os, where it works]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "KIND"))]
+    pub sandbox: Option<Sandbox>,
+    /// Load the folder's hooks, MCP servers and instructions, for this run
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub trust: bool,
+    /// A model's name or alias
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub model: Option<String>,
+    /// How hard the model thinks
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub effort: Option<Effort>,
+    /// Who pays
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub auth: Option<Auth>,
+    /// Let the agent lead a team of named sub-agents
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub teams: bool,
+    /// Fail a turn that takes more requests than this
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub max_turns: Option<std::num::NonZeroU32>,
+    /// Continue a run
+    #[cfg_attr(feature = "cli", arg(long, value_name = "RUN"))]
+    pub resume: Option<String>,
+    /// Work on a branch and worktree of the run's own. An empty name picks one
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "BRANCH", num_args = 0..=1, require_equals = true, default_missing_value = "")
+    )]
+    pub worktree: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Image {
+    pub media_type: String,
+    /// Base64.
+    pub data: String,
+}
+
+/// A follow-up.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Message {
+    pub text: String,
+    #[serde(default)]
+    pub images: Vec<Image>,
+    #[serde(default)]
+    pub when: When,
+}
+
+/// When a working agent hears a message. An idle one hears it at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum When {
+    /// After the step in progress.
+    #[default]
+    Steer,
+    /// After the turn.
+    Queue,
+}
+
+/// A change to a run that exists. What is left out stays.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Adjustment {
+    pub title: Option<String>,
+    pub mode: Option<Level>,
+    pub model: Option<String>,
+    pub effort: Option<Effort>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RewindOptions {
+    /// The last step to keep. Without it, the marker.
+    pub to: Option<StepNumber>,
+    /// Instead of `to`: go back to just before this row, such as a prompt.
+    pub before: Option<Seq>,
+    pub dry_run: bool,
+    /// Keep the conversation, and tell the model that the files went back.
+    pub files_only: bool,
+}
+
+/// Which rows to read. They come in order. With `after` a page is the first that match, else the last.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RowQuery {
+    pub before: Option<Seq>,
+    pub after: Option<Seq>,
+    pub limit: Option<u32>,
+}
+
+/// Which runs to list, newest first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunQuery {
+    pub cwd: Option<String>,
+    /// The id of the last run on the page before.
+    pub cursor: Option<String>,
+    pub limit: Option<u32>,
+}

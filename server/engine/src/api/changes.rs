@@ -1,0 +1,67 @@
+//! [`Changes`]: reading goes straight to the run's rope, and writing through its task.
+
+use async_trait::async_trait;
+use belay_model::{BlamedLine, Changes, Diff, Hunk, Result, RewindOptions, RewindPlan, Run, RunId, Span};
+
+use crate::checkpoint::{self, Rope};
+use crate::run::Command;
+use crate::Engine;
+
+impl Engine {
+    async fn read_rope<T: Send + 'static>(
+        &self,
+        run: &RunId,
+        span: Span,
+        read: impl FnOnce(Rope) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        if let Span::Steps { last, .. } = span {
+            self.store.step(run, last).await?;
+        }
+        let rope = self.rope(&self.store.run(run).await?)?;
+        crate::blocking(move || read(rope)).await
+    }
+}
+
+#[async_trait]
+impl Changes for Engine {
+    async fn diff(&self, run: &RunId, span: Span) -> Result<Diff> {
+        self.read_rope(run, span, move |rope| rope.diff(span)).await
+    }
+
+    async fn hunks(&self, run: &RunId, span: Span, path: &str) -> Result<Vec<Hunk>> {
+        let path = path.to_owned();
+        self.read_rope(run, span, move |rope| rope.hunks(span, &path)).await
+    }
+
+    async fn patch(&self, run: &RunId, span: Span) -> Result<Vec<u8>> {
+        self.read_rope(run, span, move |rope| rope.patch(span)).await
+    }
+
+    async fn blame(&self, run: &RunId, path: &str) -> Result<Vec<BlamedLine>> {
+        let path = path.to_owned();
+        self.read_rope(run, Span::Run, move |rope| rope.blame(&path)).await
+    }
+
+    async fn rewind(&self, run: &RunId, options: RewindOptions) -> Result<RewindPlan> {
+        self.command(run, Command::Rewind(options)).await
+    }
+
+    async fn revert(&self, run: &RunId, path: &str, hunk: Option<usize>) -> Result<Run> {
+        self.command(run, Command::Revert { path: path.to_owned(), hunk }).await
+    }
+
+    async fn commit(&self, run: &RunId, paths: Vec<String>, message: String) -> Result<String> {
+        let (run, env) = (self.store.run(run).await?, self.command_env());
+        crate::blocking(move || checkpoint::commit(run.folder().as_ref(), &paths, &message, &env)).await
+    }
+
+    async fn merge(&self, run: &RunId) -> Result<Run> {
+        self.command(run, Command::Merge).await
+    }
+
+    async fn prune(&self) -> Result<(Vec<RunId>, u64)> {
+        let (checkpoints, live) = (self.checkpoints.clone(), self.store.live_runs().await?);
+        let pruned = crate::blocking(move || checkpoints.prune(&live)).await?;
+        Ok((pruned.runs, pruned.bytes_freed))
+    }
+}

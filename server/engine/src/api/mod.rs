@@ -1,0 +1,9 @@
+//! The model's traits, implemented: one file for each.
+
+mod changes;
+mod history;
+mod machine;
+mod runs;
+mod workspaces;
+
+pub use machine::no_payer;

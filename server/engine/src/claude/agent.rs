@@ -1,0 +1,172 @@
+//! A running `claude` process, and the two pipes to it.
+
+use std::collections::VecDeque;
+use std::process::Stdio;
+use std::time::Duration;
+
+use belay_model::{Claude, Image, OrProblem, Problem, Result};
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use super::launch::{greeting, too_old};
+use super::setup::Setup;
+use super::{Anchor, Control, Event, Launch, Response, locate, outgoing, parse_json};
+use crate::Host;
+use crate::watchdog::{Leash, Watchdog};
+
+const GREETING_TIME: Duration = Duration::from_secs(60);
+const STDERR_KEPT: usize = 2048;
+
+/// Dropping it ends the process, and all that it started, in the background. [`Agent::end`] waits for that.
+pub struct Agent {
+    pub launch: Launch,
+    pub setup: Setup,
+    pub claude: Claude,
+    process: Child,
+    input: mpsc::UnboundedSender<Value>,
+    output: mpsc::Receiver<Event>,
+    /// What came while an answer was awaited.
+    early: VecDeque<Event>,
+    stderr: JoinHandle<String>,
+    leash: Option<Leash>,
+}
+
+impl Agent {
+    /// Returns once the hook and the settings are known to be in force.
+    pub async fn launch(host: &Host, watchdog: &Watchdog, launch: Launch, from: &Anchor) -> Result<Self> {
+        let program = locate::locate(host)?;
+        let leash = watchdog.leash().await?;
+        let setup = launch.setup(host, &leash.folder).inspect_err(|_| drop(std::fs::remove_dir_all(&leash.folder)))?;
+
+        let mut command = Command::new(&program);
+        command.args(launch.args(from)).args(&setup.args).current_dir(&launch.folder);
+        command.env_clear().envs(&setup.env).env(&leash.variable.0, &leash.variable.1);
+        // Its own group, so that Ctrl-C reaches Belay alone and the run stops in order.
+        command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process = command.spawn().map_err(|error| {
+            Problem::unavailable(format!("could not start {}: {error}", program.display()), "check that `claude --version` works")
+        })?;
+        let pipes = process.stdin.take().zip(process.stdout.take()).zip(process.stderr.take());
+        let ((stdin, stdout), stderr) = pipes.ok_or("a pipe is missing").or_could_not("start claude")?;
+
+        let (input, lines) = mpsc::unbounded_channel();
+        let (events, output) = mpsc::channel(256);
+        tokio::spawn(write_lines(stdin, lines));
+        tokio::spawn(read_events(stdout, events));
+        let stderr = tokio::spawn(keep_tail(stderr));
+        let (claude, early, leash) = (Claude::default(), VecDeque::new(), Some(leash));
+        let mut agent = Self { launch, setup, claude, process, input, output, early, stderr, leash };
+
+        let answer = agent.ask(Control::Initialize).await?;
+        agent.claude = greeting(&program, &answer, &agent.setup)?;
+        let settings = agent.ask(Control::GetSettings).await?;
+        agent.setup.verify(&settings)?;
+        Ok(agent)
+    }
+
+    /// `None` once the process has closed its output. Safe to cancel.
+    pub async fn next(&mut self) -> Option<Event> {
+        match self.early.pop_front() {
+            Some(event) => Some(event),
+            None => self.output.recv().await,
+        }
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.process.try_wait(), Ok(None))
+    }
+
+    /// Returns the id that [`Event::Heard`] will carry.
+    pub fn prompt(&self, preface: Option<&str>, text: &str, images: &[Image]) -> String {
+        let id = uuid::Uuid::new_v4().to_string();
+        self.write(outgoing::prompt(&id, preface, text, images));
+        id
+    }
+
+    pub fn respond(&self, request: &str, response: Response<'_>) {
+        self.write(response.record(request));
+    }
+
+    /// Returns the id that [`Event::Answered`] will carry.
+    pub fn tell(&self, control: Control<'_>) -> String {
+        let id = crate::fresh_id();
+        self.write(control.record(&id));
+        id
+    }
+
+    /// Ends the process and all that it started. Returns how it exited, with its last words.
+    pub async fn end(mut self) -> String {
+        self.finish().await
+    }
+
+    async fn finish(&mut self) -> String {
+        if let Some(leash) = self.leash.take() {
+            drop(tokio::task::spawn_blocking(move || leash.end()).await);
+        }
+        self.setup.clean_up();
+        drop(self.process.start_kill());
+        let exit = self.process.wait().await.map_or_else(|error| error.to_string(), |status| status.to_string());
+        let stderr = tokio::time::timeout(Duration::from_millis(200), &mut self.stderr).await;
+        let stderr = stderr.ok().and_then(Result::ok).unwrap_or_default();
+        stderr.lines().rfind(|line| !line.trim().is_empty()).map_or(exit.clone(), |line| format!("{exit}: {}", line.trim()))
+    }
+
+    async fn ask(&mut self, control: Control<'_>) -> Result<Value> {
+        let asked = self.tell(control);
+        let deadline = tokio::time::Instant::now() + GREETING_TIME;
+        while let Ok(Some(event)) = tokio::time::timeout_at(deadline, self.output.recv()).await {
+            match event {
+                Event::Answered { id, answer } if id == asked => {
+                    return answer.map_err(|error| too_old("claude", &format!("refused Belay's set-up: {error}")));
+                }
+                Event::Result(outcome) if outcome.is_error => {
+                    return Err(Problem::unavailable(format!("claude did not start: {}", outcome.text), "start a new run"));
+                }
+                event => self.early.push_back(event),
+            }
+        }
+        Err(too_old("claude", &format!("did not start ({})", self.finish().await)))
+    }
+
+    /// A process that no longer reads also closes its output, which is where its end is noticed.
+    fn write(&self, record: Value) {
+        drop(self.input.send(record));
+    }
+}
+
+impl Drop for Agent {
+    fn drop(&mut self) {
+        if let Some(leash) = self.leash.take() {
+            std::thread::spawn(move || leash.end());
+        }
+    }
+}
+
+async fn write_lines(mut stdin: ChildStdin, mut records: mpsc::UnboundedReceiver<Value>) {
+    while let Some(record) = records.recv().await {
+        if stdin.write_all(format!("{record}\n").as_bytes()).await.is_err() {
+            return;
+        }
+    }
+}
+
+async fn read_events(stdout: ChildStdout, events: mpsc::Sender<Event>) {
+    let mut lines = BufReader::with_capacity(64 * 1024, stdout).split(b'\n');
+    while let Ok(Some(line)) = lines.next_segment().await {
+        let Some(event) = parse_json(&line).ok().and_then(Event::new) else { continue };
+        if events.send(event).await.is_err() {
+            return;
+        }
+    }
+}
+
+async fn keep_tail(mut stderr: ChildStderr) -> String {
+    let mut tail = Vec::new();
+    while stderr.read_buf(&mut tail).await.is_ok_and(|read| read > 0) {
+        tail.drain(..tail.len().saturating_sub(STDERR_KEPT));
+    }
+    String::from_utf8_lossy(&tail).into_owned()
+}

@@ -1,0 +1,194 @@
+//! Starting a run, or giving a stored one new options, and having an agent ready for its next turn.
+
+use belay_model::{
+    Attendance, Level, Message, OrProblem, Problem, Result, Run, RunId, RunOptions, Sandbox, Tone, TrustState,
+    Workspaces, counted, limits,
+};
+
+use super::lease::Lease;
+use super::policy::Policy;
+use super::task::{Task, Working};
+use super::turn::check_message;
+use super::{Command, real_folder};
+use crate::Engine;
+use crate::claude::{Anchor, Control, session_file};
+
+const TITLE_CHARS: usize = 80;
+
+impl Engine {
+    pub(crate) async fn start_run(&self, options: RunOptions, attendance: Attendance) -> Result<Run> {
+        if let Some(name) = &options.resume {
+            let run = self.store.find_run(name).await?;
+            return self.command(&run.id, Command::Start(Box::new(options), attendance)).await;
+        }
+        if self.owned.count() >= limits::LIVE_RUNS && self.store.live_runs().await?.len() >= limits::LIVE_RUNS {
+            let message = format!("{} runs are at work, which is the limit", limits::LIVE_RUNS);
+            return Err(Problem::conflict(message, "wait for one to finish, or stop one"));
+        }
+        let id = RunId::try_from(crate::fresh_id())?;
+        let lease = Lease::take(&self.host, &id)?.ok_or("its id is taken").or_could_not("start the run")?;
+        let task = Task::new(self.clone(), Run::new(id, String::new(), crate::now())).await?;
+        let run = self.own(task, lease, Command::Start(Box::new(options), attendance)).await??;
+        serde_json::from_value(run).or_could_not("decode the run")
+    }
+}
+
+impl Task {
+    /// If the agent cannot be launched, the run stays as it was.
+    pub(super) async fn start(&mut self, mut given: RunOptions, attendance: Attendance) -> Result<()> {
+        self.require_rest("continue it")?;
+        let (text, images) = (std::mem::take(&mut given.prompt), std::mem::take(&mut given.images));
+        let message = Message { text, images, ..Message::default() };
+        check_message(&message)?;
+        let (trust, branch) = (given.trust, given.worktree.take());
+        let mut options = self.state.options_with(given);
+        if options.mode == Some(Level::Review) && attendance == Attendance::Unattended {
+            return Err(Problem::invalid(
+                "`review` asks before every step, and there is nobody to ask",
+                "run it on a terminal, or choose another level",
+            ));
+        }
+        // Refuses bad options before anything is trusted or created.
+        Policy::new(&self.engine, &options, None).await?;
+        let cwd = real_folder(&self.engine.host, options.cwd.as_deref().unwrap_or_default())?;
+        options.cwd = Some(cwd.clone());
+        if trust {
+            self.engine.set_trust(&cwd, true).await?;
+        }
+
+        let before = (self.run.clone(), self.state.clone());
+        if cwd != self.run.cwd {
+            self.move_to(cwd)?;
+        }
+        self.state.options = options;
+        if self.run.title.is_empty() {
+            self.run.title = title(&message.text);
+        }
+        let notices = match self.prepare_in(branch, attendance).await {
+            Ok(notices) => notices,
+            Err(problem) => {
+                (self.run, self.state) = before;
+                return Err(problem);
+            }
+        };
+        self.engine.store.set_open(&self.run.cwd, true).await?;
+        self.begin_turn(message, notices).await
+    }
+
+    async fn prepare_in(&mut self, branch: Option<String>, attendance: Attendance) -> Result<Vec<(Tone, String)>> {
+        let Some(branch) = branch.filter(|_| self.state.worktree.is_none()) else {
+            return self.prepare(attendance).await;
+        };
+        let prepared = match self.create_worktree(branch).await {
+            Ok(()) => self.prepare(attendance).await,
+            Err(problem) => Err(problem),
+        };
+        if prepared.is_err() {
+            self.remove_worktree(true).await?;
+        }
+        prepared
+    }
+
+    fn move_to(&mut self, cwd: String) -> Result<()> {
+        if self.state.worktree.is_some() {
+            return Err(Problem::conflict("the run has a worktree of another folder", "merge it first, or leave out the folder"));
+        }
+        (self.run.cwd, self.run.marker, self.run.files_changed) = (cwd, None, Vec::new());
+        Ok(())
+    }
+
+    /// Has an agent and a gate that fit the options as they are now. Returns what the timeline should say of them.
+    pub(super) async fn prepare(&mut self, attendance: Attendance) -> Result<Vec<(Tone, String)>> {
+        let worktree = self.state.worktree.as_ref().map(|worktree| worktree.cwd.as_path());
+        let policy = Policy::new(&self.engine, &self.state.options, worktree).await?;
+        if self.working.as_mut().is_some_and(|it| it.agent.launch != policy.launch || !it.agent.is_alive()) {
+            self.dismiss_agent().await?;
+        }
+        let mut notices = Vec::new();
+        let (agent, threads) = match self.working.take() {
+            Some(working) => (working.agent, working.threads),
+            None => {
+                let from = self.resume_point(&mut notices);
+                let agent = self.engine.agent(&policy.launch, &from).await?;
+                if agent.claude.payer.is_none() {
+                    agent.end().await;
+                    return Err(crate::api::no_payer());
+                }
+                self.state.resume = from;
+                (agent, Default::default())
+            }
+        };
+        agent.tell(Control::SetLevel(policy.level));
+        self.engine.store.keep_out(&agent.setup.secrets);
+        self.state.attendance = attendance;
+        let launch = &policy.launch;
+        (self.run.mode, self.run.sandbox, self.run.trusted) = (policy.level, launch.sandbox, launch.trusted);
+        (self.run.model, self.run.effort) = (launch.model.clone(), launch.effort);
+        self.run.payer.clone_from(&agent.claude.payer);
+        self.run.degraded_reason.clone_from(&agent.setup.degraded_reason);
+
+        let description = describe(&policy, &self.run);
+        if description.1 != self.state.described {
+            self.state.described.clone_from(&description.1);
+            notices.push(description);
+        }
+        let gate = policy.gate(&self.engine.host, &agent.setup, attendance);
+        let (unheard, announced) = Default::default();
+        self.working = Some(Working { agent, policy, gate, idle: true, unheard, announced, threads });
+        Ok(notices)
+    }
+
+    /// A run that was stopped at once has no session yet. Its prompts are then told again.
+    fn resume_point(&mut self, notices: &mut Vec<(Tone, String)>) -> Anchor {
+        let from = match &self.state.resume {
+            Anchor::End { session } | Anchor::After { session, .. } if session_file(&self.engine.host, session).is_none() => {
+                notices.push((Tone::Warning, "The session is gone, so the conversation starts afresh.".to_owned()));
+                Anchor::Start
+            }
+            Anchor::Start if !self.state.unanswered.is_empty() => {
+                let text = "There was no session yet, so the conversation starts afresh, with the earlier prompt.";
+                notices.push((Tone::Info, text.to_owned()));
+                Anchor::Start
+            }
+            from => from.clone(),
+        };
+        if matches!(from, Anchor::End { .. }) {
+            self.state.unanswered.clear();
+        }
+        from
+    }
+}
+
+/// What the run loaded, what bounds its commands, and who pays.
+fn describe(policy: &Policy, run: &Run) -> (Tone, String) {
+    let loaded = match &policy.trust {
+        Some(trust) if trust.state == TrustState::Trusted && trust.additions.is_empty() => "Trusted folder.".to_owned(),
+        Some(trust) if trust.state == TrustState::Trusted => {
+            let mut kinds: Vec<_> = trust.additions.iter().map(|addition| addition.kind.to_string()).collect();
+            kinds.sort();
+            let count = |same: &[String]| if same[0].ends_with('s') { same[0].clone() } else { counted(same.len(), &same[0]) };
+            format!("Trusted folder: loaded {}.", kinds.chunk_by(String::eq).map(count).collect::<Vec<_>>().join(", "))
+        }
+        Some(_) => "Isolated: what this folder runs has changed since you trusted it (`belay trust`).".to_owned(),
+        None => "Isolated: no hooks, MCP servers or CLAUDE.md.".to_owned(),
+    };
+    let sandbox = match (&policy.no_sandbox, run.sandbox) {
+        (Some(problem), _) => format!("No sandbox: {problem}."),
+        (None, Sandbox::Off) => "The sandbox is off.".to_owned(),
+        (None, Sandbox::Os) => "Commands are sandboxed.".to_owned(),
+    };
+    let degraded = run.degraded_reason.as_ref().map(|reason| format!(" ({})", reason.trim_end_matches('.')));
+    let changed = policy.trust.as_ref().is_some_and(|trust| trust.state == TrustState::Changed);
+    let tone = if changed || policy.no_sandbox.is_some() || degraded.is_some() { Tone::Warning } else { Tone::Info };
+    let payer = run.payer.as_deref().unwrap_or_default();
+    (tone, format!("{loaded} {sandbox} Paid by {payer}{}.", degraded.unwrap_or_default()))
+}
+
+/// The first line of a text, cut to fit a list.
+pub fn title(text: &str) -> String {
+    let line = text.trim().lines().next().unwrap_or_default();
+    match line.char_indices().nth(TITLE_CHARS) {
+        Some((end, _)) => format!("{}…", line[..end].trim_end()),
+        None => line.to_owned(),
+    }
+}

@@ -1,0 +1,56 @@
+//! What a run's owner must remember, beside the run itself, to carry on after a restart.
+
+use std::collections::BTreeMap;
+
+use belay_model::{Attendance, RunOptions, Spend};
+use serde::{Deserialize, Serialize};
+
+use crate::checkpoint::Worktree;
+use crate::claude::Anchor;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// The options that last, without the prompt. A card's grants for the run are among the allow rules.
+    pub options: RunOptions,
+    pub attendance: Attendance,
+    /// Where the next agent takes up the conversation.
+    pub resume: Anchor,
+    /// Prompts that the model has not answered, in case the session does not hold them.
+    pub unanswered: Vec<String>,
+    /// What the model is told before the next prompt.
+    pub preface: Vec<String>,
+    /// The last notice of how the run is set up.
+    pub described: String,
+    pub worktree: Option<Worktree>,
+    /// What is in the `spend` table.
+    pub booked: Spend,
+    /// Replies that the CLI has not yet priced, by message id.
+    pub estimated: BTreeMap<String, Spend>,
+}
+
+impl State {
+    /// Takes what `new` says, and keeps the rest.
+    pub fn options_with(&self, new: RunOptions) -> RunOptions {
+        let old = self.options.clone();
+        let joined = |mut old: Vec<String>, new: Vec<String>| {
+            old.retain(|item| !new.contains(item));
+            old.extend(new);
+            old
+        };
+        RunOptions {
+            cwd: new.cwd.or(old.cwd),
+            add_dir: joined(old.add_dir, new.add_dir),
+            mode: new.mode.or(old.mode),
+            allow: joined(old.allow, new.allow),
+            deny: joined(old.deny, new.deny),
+            sandbox: new.sandbox.or(old.sandbox),
+            model: new.model.or(old.model),
+            effort: new.effort.or(old.effort),
+            auth: new.auth.or(old.auth),
+            teams: new.teams || old.teams,
+            max_turns: new.max_turns.or(old.max_turns),
+            ..RunOptions::default()
+        }
+    }
+}
