@@ -1,0 +1,98 @@
+//! The snapshot on disk: a log of updates, so that one process catches up with another by reading only the tail.
+//!
+//! The file is a random generation, then batches, each after its length. Use it only under the store's lock.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use belay_model::{OrProblem, Result};
+
+use super::snapshot::{Snapshot, Update};
+use super::store::if_exists;
+
+/// A log is rewritten once it has this many more updates than twice the snapshot's entries.
+const SLACK: u64 = 1000;
+
+type Generation = [u8; 16];
+
+#[derive(Default)]
+pub struct SnapshotFile {
+    pub snapshot: Snapshot,
+    generation: Generation,
+    offset: u64,
+    updates: u64,
+}
+
+impl SnapshotFile {
+    /// Reads what other processes have added. A missing or damaged file leaves the snapshot unprimed.
+    pub fn catch_up(&mut self, path: &Path) -> Result<()> {
+        self.read_tail(path).or_could_not("read the workspace's snapshot")
+    }
+
+    pub fn save(&mut self, path: &Path, updates: &[Update]) -> Result<()> {
+        if updates.is_empty() && self.snapshot.primed {
+            return Ok(());
+        }
+        let fresh = !self.snapshot.primed;
+        self.snapshot.apply(updates);
+        self.updates += updates.len() as u64;
+        let saved = if fresh || self.updates > 2 * self.snapshot.entries + SLACK {
+            self.rewrite(path)
+        } else {
+            File::options().append(true).open(path).and_then(|file| self.write_batch(file, updates))
+        };
+        // Memory must not run ahead of what other processes can read.
+        saved.inspect_err(|_| *self = Self::default()).or_could_not("save the workspace's snapshot")
+    }
+
+    fn read_tail(&mut self, path: &Path) -> io::Result<()> {
+        let mut generation = Generation::default();
+        let file = if_exists(File::options().read(true).write(true).open(path))?;
+        let Some(mut file) = file.and_then(|mut file| file.read_exact(&mut generation).ok().map(|()| file)) else {
+            *self = Self::default();
+            return Ok(());
+        };
+        if generation != self.generation {
+            *self = Self { generation, offset: generation.len() as u64, ..Self::default() };
+        }
+        let mut tail = Vec::new();
+        file.seek(SeekFrom::Start(self.offset))?;
+        file.read_to_end(&mut tail)?;
+        let mut rest = tail.as_slice();
+        while let Some((updates, length)) = first_batch(rest) {
+            self.snapshot.apply(&updates);
+            self.updates += updates.len() as u64;
+            self.offset += length as u64;
+            rest = &rest[length..];
+        }
+        // What is left was torn by a crash.
+        if rest.is_empty() { Ok(()) } else { file.set_len(self.offset) }
+    }
+
+    fn rewrite(&mut self, path: &Path) -> io::Result<()> {
+        let updates: Vec<Update> = self.snapshot.all().into_iter().map(|(path, entry)| (path, Some(entry))).collect();
+        self.generation = uuid::Uuid::new_v4().into_bytes();
+        self.offset = self.generation.len() as u64;
+        self.updates = updates.len() as u64;
+        let draft = path.with_extension("new");
+        let mut file = File::create(&draft)?;
+        file.write_all(&self.generation)?;
+        self.write_batch(file, &updates)?;
+        fs::rename(draft, path)
+    }
+
+    fn write_batch(&mut self, mut file: File, updates: &[Update]) -> io::Result<()> {
+        let body = postcard::to_stdvec(updates).map_err(io::Error::other)?;
+        let batch = [&(body.len() as u64).to_le_bytes(), body.as_slice()].concat();
+        self.offset += batch.len() as u64;
+        file.write_all(&batch)
+    }
+}
+
+/// The first batch and the number of bytes that it takes.
+fn first_batch(bytes: &[u8]) -> Option<(Vec<Update>, usize)> {
+    let (length, rest) = bytes.split_first_chunk()?;
+    let body = rest.get(..usize::try_from(u64::from_le_bytes(*length)).ok()?)?;
+    Some((postcard::from_bytes(body).ok()?, length.len() + body.len()))
+}
