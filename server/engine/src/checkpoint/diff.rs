@@ -34,7 +34,7 @@ impl Rope {
         Ok(hunks.collect())
     }
 
-    /// The line of the span's diff that has `path` on either side.
+    /// The file of the span's diff that has `path` on either side.
     pub(super) fn file_pair(&self, history: &History, span: Span, path: &RelPath) -> Result<FilePair> {
         let mut changes = self.net_changes(history, span)?;
         let stays = |change: &PathChange| change.before.blob().is_some() && change.after.blob().is_some();

@@ -1,6 +1,7 @@
 //! Pairs each deleted file with the added file that it became.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use belay_model::Result;
 
@@ -13,7 +14,7 @@ use super::version::{PathChange, Version};
 const MAX_COMPARED: usize = 100;
 const MIN_LIKENESS_PERCENT: usize = 50;
 
-/// A line of a diff: `change.before` lay at `from`, if that is given.
+/// One file of a diff: `change.before` lay at `from`, if that is given.
 pub struct FilePair {
     pub change: PathChange,
     pub from: Option<RelPath>,
@@ -60,7 +61,8 @@ fn pair_equal(
     let mut pairs = Vec::new();
     added.retain(|&(target, blob)| {
         let Some(sources) = by_content.get_mut(&blob).filter(|sources| !sources.is_empty()) else { return true };
-        let same_name = sources.iter().position(|&source| changes[source].path.name() == changes[target].path.name());
+        let mut nearest = sources.iter().take(MAX_COMPARED);
+        let same_name = nearest.position(|&source| changes[source].path.name() == changes[target].path.name());
         pairs.push((target, sources.remove(same_name.unwrap_or(0))));
         false
     });
@@ -96,7 +98,6 @@ struct Profile {
 
 impl Profile {
     fn of(content: &[u8]) -> Self {
-        use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
         let mut bytes_by_line = HashMap::new();
         for line in lines::split(content) {
             *bytes_by_line.entry(BuildHasherDefault::<DefaultHasher>::new().hash_one(line)).or_default() += line.len();

@@ -18,6 +18,8 @@ use super::workspace::Site;
 
 /// Fewer names than this are not worth another thread.
 const NAMES_PER_TASK: usize = 16;
+/// Each level takes stack and a file handle, and a runaway copy can nest thousands.
+const MAX_DEPTH: usize = 64;
 
 /// A path whose entry is out of date.
 pub struct Finding {
@@ -198,6 +200,8 @@ impl Walk<'_> {
         let has_git = || place.folder.stat(&[path.name(), b"/.git"].concat()).is_ok();
         if self.site.workspace.data_folder.as_ref() == Some(path) {
             Some(Reason::DataFolder)
+        } else if path.names().count() > MAX_DEPTH {
+            Some(Reason::TooDeep)
         } else if !had_entries && has_git() && self.tracked(|tracked| tracked.has_submodule(path)) {
             Some(Reason::Submodule)
         } else if rules.ignore_everything() && !self.tracked(|tracked| tracked.has_inside(path)) {

@@ -39,6 +39,13 @@ fn the_largest_newcomers_are_skipped_whole() {
 }
 
 #[test]
+fn a_runaway_nest_of_folders_is_cut_off() {
+    let scene = Scene::folder("");
+    let changes = scene.step(None, || fs::create_dir_all(scene.root.join("d/".repeat(300))).unwrap());
+    assert_eq!(paths(&changes.skipped), [["d"; 65].join("/")]);
+}
+
+#[test]
 fn moving_a_folder_needs_no_more_room() {
     let scene = Scene::folder("mkdir d; cd d; touch $(seq 15)").limited(Limits { max_files: 20, ..Limits::default() });
     assert_eq!(scene.command("mv d e").files.len(), 30);

@@ -141,7 +141,8 @@ proptest! {
         steps in prop::collection::vec(step(), 1..8),
         order in Just(Vec::from_iter(0..8)).prop_shuffle(),
     ) {
-        let scene = Scene::folder(if in_repository { "git init -q; echo 'a.b' >> .git/info/exclude; echo '!a.b/' >> .git/info/exclude" } else { "" });
+        let with_private_files = r"git init -q; printf 'a.b\n!a.b/\n' > .git/info/exclude";
+        let scene = Scene::folder(if in_repository { with_private_files } else { "" });
         start.iter().for_each(|operation| apply(&scene.root, operation));
         scene.rope.mark().unwrap();
         let mut trees = vec![scene.tree()];
@@ -162,7 +163,13 @@ proptest! {
     #[test]
     fn git_applies_the_patch(start in operations(), more in operations(), step in operations()) {
         let scene = Scene::folder("");
-        start.iter().chain(&more).for_each(|operation| apply(&scene.root, operation));
+        for operation in start.into_iter().chain(more) {
+            // Git cannot put a folder in the place of a link that loops, whoever wrote the patch.
+            match operation {
+                Operation::Link(path, target) => apply(&scene.root, &Operation::Link(path, Path::new("x").join(target))),
+                other => apply(&scene.root, &other),
+            }
+        }
         scene.step(None, || step.iter().for_each(|operation| apply(&scene.root, operation)));
         let (expected, patch) = (as_git_sees(&scene.tree()), scene.rope.patch(Span::Run).unwrap());
         scene.rewind(0).unwrap();

@@ -67,6 +67,15 @@ fn a_link_that_the_run_made_is_replaced_and_not_written_through() {
 }
 
 #[test]
+fn folders_that_the_run_locked_are_opened_again() {
+    let scene = Scene::repository("mkdir d e; echo 1 | tee d/f e/f");
+    let before = scene.tree();
+    scene.command("echo 2 > d/f; mkdir new; echo 1 > new/f; chmod 555 d new; chmod 0 e");
+    scene.rewind(0).unwrap();
+    assert_eq!(scene.tree(), before);
+}
+
+#[test]
 fn changing_what_is_ignored_neither_creates_nor_deletes_files() {
     let scene = Scene::repository(
         "mkdir seen hidden; echo 1 > seen/f; echo hidden > .gitignore; echo 1 > hidden/f; echo 1 > seen/g",
