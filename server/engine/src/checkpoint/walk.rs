@@ -58,14 +58,14 @@ impl Walk<'_> {
     pub fn run(&self) -> io::Result<Vec<Finding>> {
         let root =
             Place { path: &RelPath::default(), folder: &self.site.root, rules: self.site.rules(), arrivals: None };
-        self.list(root, None)
+        self.list(root, false)
     }
 
-    /// `known` is the folder's entry, if it proves that no name came or went.
-    fn list(&self, mut place: Place, known: Option<&Entry>) -> io::Result<Vec<Finding>> {
+    /// With `same_names`, the folder's stamp proves that no name came or went, which spares reading it.
+    fn list(&self, mut place: Place, same_names: bool) -> io::Result<Vec<Finding>> {
         let listing = self.snapshot.listing(place.path);
         let only = self.only_name(&place);
-        let on_disk = if known.is_some() || only.is_some() { Vec::new() } else { place.folder.names()? };
+        let on_disk = if same_names || only.is_some() { Vec::new() } else { place.folder.names()? };
         let new = on_disk.iter().filter(|name| !listing.contains_key(*name)).map(|name| (&**name, None));
         let names: Vec<(&[u8], Option<&Entry>)> = match only {
             Some(name) => vec![(name, listing.get(name))],
@@ -111,32 +111,24 @@ impl Walk<'_> {
                 return vec![Finding::new(path(), Some(entry))];
             }
         };
-        let known = old.filter(|old| old.settled && old.stamp == stat.stamp);
         let found = if is_git {
             vec![Finding::new(path(), Some(self.entry(&stat, Version::Closed { reason: Reason::GitFolder })))]
         } else if stat.kind == FileType::Directory {
-            return self.visit_folder(place, path(), &stat, old, known);
-        } else if known.is_some() && self.scope != Scope::Marker {
+            return self.visit_folder(place, path(), &stat, old);
+        } else if trusted(old, &stat).is_some() && self.scope != Scope::Marker {
             Vec::new()
         } else {
-            vec![self.visit_file(place, path(), &stat, old, known)]
+            vec![self.visit_file(place, path(), &stat, old)]
         };
         found.into_iter().filter(|finding| finding.unread.is_some() || finding.entry.as_ref() != old).collect()
     }
 
-    fn visit_file(
-        &self,
-        place: &Place,
-        path: RelPath,
-        stat: &Stat,
-        old: Option<&Entry>,
-        known: Option<&Entry>,
-    ) -> Finding {
+    fn visit_file(&self, place: &Place, path: RelPath, stat: &Stat, old: Option<&Entry>) -> Finding {
         let limits = &self.site.workspace.limits;
         // A secret stays one for the rest of the run, even if a step removes its line from `.gitignore`.
         let was_private = self.scope != Scope::Marker && old.is_some_and(|old| old.private);
         let private = (was_private || place.rules.ignore_file(&path)) && !self.tracked(|tracked| tracked.has(&path));
-        if let Some(known) = known.filter(|known| known.private == private && known.version.blob().is_some()) {
+        if let Some(known) = trusted(old, stat).filter(|it| it.private == private && it.version.blob().is_some()) {
             return Finding::new(path, Some(*known));
         }
         let unheld = |reason| Version::Unheld { reason, stamp: stat.stamp };
@@ -156,23 +148,17 @@ impl Walk<'_> {
         Finding { unread, ..Finding::new(path, Some(Entry { private, ..self.entry(stat, version) })) }
     }
 
-    fn visit_folder(
-        &self,
-        place: &Place,
-        path: RelPath,
-        stat: &Stat,
-        old: Option<&Entry>,
-        known: Option<&Entry>,
-    ) -> Vec<Finding> {
+    fn visit_folder(&self, place: &Place, path: RelPath, stat: &Stat, old: Option<&Entry>) -> Vec<Finding> {
         let rules = place.rules.entering(&path);
         let was_open = old.is_some_and(|old| old.version.is_open_folder());
+        let same_names = was_open && trusted(old, stat).is_some();
         let count = AtomicU64::new(0);
         let arrivals = place.arrivals.or((!was_open).then_some(&count));
         let looked = self.reason_to_close(place, &path, &rules, old).map_or(Ok(()), Err).and_then(|()| {
             let folder = place.folder.enter(path.name()).map_err(|_| Reason::Unreadable)?;
             let inner = Place { path: &path, folder: &folder, rules, arrivals };
             let whole = self.only_name(&inner).is_none();
-            let found = self.list(inner, known.filter(|_| was_open)).map_err(|_| Reason::Unreadable)?;
+            let found = self.list(inner, same_names).map_err(|_| Reason::Unreadable)?;
             let fits = count.load(Ordering::Relaxed) <= self.site.workspace.limits.max_files;
             if fits { Ok((found, whole)) } else { Err(Reason::NoRoom) }
         });
@@ -180,7 +166,7 @@ impl Walk<'_> {
             Ok((found, whole)) => {
                 let entry = self.entry(stat, Version::Folder { mode: stat.mode });
                 // Only a full listing lets the next walk rely on the stamp.
-                (Entry { settled: entry.settled && (whole || known.is_some()), ..entry }, found)
+                (Entry { settled: entry.settled && (whole || same_names), ..entry }, found)
             }
             Err(reason) => (self.entry(stat, Version::Closed { reason }), Vec::new()),
         };
@@ -223,4 +209,9 @@ impl Walk<'_> {
     fn tracked(&self, ask: impl FnOnce(&Tracked) -> bool) -> bool {
         self.site.repository.as_ref().is_some_and(|repository| ask(repository.tracked()))
     }
+}
+
+/// The entry, if its stamp proves that the path has not changed.
+fn trusted<'a>(old: Option<&'a Entry>, stat: &Stat) -> Option<&'a Entry> {
+    old.filter(|old| old.settled && old.stamp == stat.stamp)
 }
