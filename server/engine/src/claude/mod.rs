@@ -1,1 +1,3 @@
 //! The only code that knows the `claude` CLI.
+
+pub mod setup;

@@ -1,0 +1,153 @@
+//! Decides who pays, and carries the user's provider and model into an isolated run.
+
+use std::ffi::OsStr;
+
+use belay_model::Auth;
+use serde_json::{Map, Value};
+
+use super::SetupOptions;
+use super::environment::{is_on, matches};
+use super::settings_file::{SettingsFiles, entries};
+use crate::Environment;
+
+/// Settings that name a command which prints or refreshes a credential.
+pub(super) const HELPERS: &[&str] =
+    &["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "proxyAuthHelper"];
+
+/// The user's other settings that an isolated run keeps. None of them runs anything.
+const CARRIED: &[&str] = &[
+    "alwaysThinkingEnabled",
+    "attribution",
+    "availableModels",
+    // Left at its default, the CLI would delete sessions that the user chose to keep.
+    "cleanupPeriodDays",
+    "effortLevel",
+    "forceLoginMethod",
+    "forceLoginOrgUUID",
+    "includeCoAuthoredBy",
+    "language",
+    "maxEffortLevel",
+    "model",
+    "modelOverrides",
+    "modelSettings",
+    "skillOverrides",
+    "skipWebFetchPreflight",
+];
+
+/// What an isolated run keeps of the user's `env` block: how to reach the model, and what not to send.
+const PROVIDER_VARIABLES: &[&str] = &[
+    "ANTHROPIC_*",
+    "API_TIMEOUT_MS",
+    "AWS_*",
+    "AZURE_*",
+    "CLAUDE_CODE_API_KEY_HELPER_TTL_MS",
+    "CLAUDE_CODE_CERT_STORE",
+    "CLAUDE_CODE_CLIENT_*",
+    "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+    "CLAUDE_CODE_EFFORT_LEVEL",
+    "CLAUDE_CODE_MAX_*",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CLAUDE_CODE_SKIP_*_AUTH",
+    "CLAUDE_CODE_SUBAGENT_MODEL",
+    "CLOUD_ML_REGION",
+    "DISABLE_AUTOUPDATER",
+    "DISABLE_ERROR_REPORTING",
+    "DISABLE_PROMPT_CACHING*",
+    "DISABLE_TELEMETRY",
+    "GCLOUD_PROJECT",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "GOOGLE_CLOUD_*",
+    "MAX_THINKING_TOKENS",
+    "NODE_EXTRA_CA_CERTS",
+    "VERTEX_REGION_*",
+    "*_PROXY",
+    "*_proxy",
+];
+
+const KEYS: &[&str] = &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
+
+const CLOUD_SWITCHES: &[&str] = &[
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_FOUNDRY",
+    "CLAUDE_CODE_USE_MANTLE",
+    "CLAUDE_CODE_USE_VERTEX",
+];
+
+pub(super) struct Provider {
+    pub settings: Map<String, Value>,
+    /// Variables that a loaded settings file must not bring back, each with an empty value.
+    pub cleared: Vec<(String, String)>,
+    pub has_key: bool,
+    pub degraded_reason: Option<String>,
+}
+
+impl Provider {
+    /// Leaves in `env` only the credentials that should pay.
+    pub fn choose(options: &SetupOptions, files: &SettingsFiles, env: &mut Environment) -> Self {
+        let subscription = options.auth == Some(Auth::Subscription);
+        let mut settings = if options.trusted { Map::new() } else { carry(files, env) };
+        let mut cleared = Vec::new();
+        if subscription {
+            settings.insert("apiKeyHelper".into(), "".into());
+            env.remove(OsStr::new(&helper_variable("apiKeyHelper")));
+            for name in KEYS.iter().chain(CLOUD_SWITCHES) {
+                env.remove(OsStr::new(name));
+                cleared.push(((*name).to_owned(), String::new()));
+            }
+        }
+        let has_key = !subscription && has_key(options.trusted, files, env);
+        let degraded_reason = (options.auth == Some(Auth::ApiKey) && !has_key).then(|| {
+            "an API key was asked for, but neither ANTHROPIC_API_KEY nor apiKeyHelper is set, so your login pays".into()
+        });
+        Self { settings, cleared, has_key, degraded_reason }
+    }
+}
+
+pub(super) fn is_provider_variable(name: &str) -> bool {
+    matches(PROVIDER_VARIABLES, name) || CLOUD_SWITCHES.contains(&name)
+}
+
+/// Whether an isolated run keeps this setting of the user's.
+pub(super) fn is_carried(key: &str) -> bool {
+    CARRIED.contains(&key) || HELPERS.contains(&key)
+}
+
+pub(super) fn helper_variables() -> impl Iterator<Item = String> {
+    HELPERS.iter().map(|key| helper_variable(key))
+}
+
+fn helper_variable(key: &str) -> String {
+    format!("BELAY_HELPER_{}", key.to_uppercase())
+}
+
+fn carry(files: &SettingsFiles, env: &mut Environment) -> Map<String, Value> {
+    let mut settings = Map::new();
+    for (key, value) in entries(&files.user.json).filter(|(key, _)| is_carried(key)) {
+        let value = match value.as_str() {
+            // A helper's text may hold a key, so it travels in the environment and stays out of the file.
+            Some(command) if HELPERS.contains(&key) && !command.is_empty() => {
+                env.insert(helper_variable(key).into(), command.into());
+                format!("eval \"${}\"", helper_variable(key)).into()
+            }
+            _ => value.clone(),
+        };
+        settings.insert(key.to_owned(), value);
+    }
+    settings
+}
+
+fn has_key(trusted: bool, files: &SettingsFiles, env: &Environment) -> bool {
+    let value = |name: &str| {
+        // An isolated run's `env` already holds what it takes from the settings.
+        let configured =
+            files.all().filter(|_| trusted).flat_map(|file| file.variables()).filter(|(it, _)| *it == name);
+        let inherited = env.get(OsStr::new(name)).map(|value| value.to_string_lossy().into_owned());
+        configured.last().map(|(_, value)| value).or(inherited).unwrap_or_default()
+    };
+    let helper = files.loaded(trusted).filter_map(|file| file.json["apiKeyHelper"].as_str()).last();
+    helper.is_some_and(|helper| !helper.is_empty())
+        || KEYS.iter().any(|name| !value(name).trim().is_empty())
+        || CLOUD_SWITCHES.iter().any(|name| is_on(&value(name)))
+}
