@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use super::SetupOptions;
-use super::provider::is_provider_variable;
+use super::provider::{helper_variables, is_provider_variable};
 use super::settings_file::{SettingsFile, SettingsFiles};
 use crate::{Environment, Host};
 
@@ -73,7 +73,9 @@ impl Secrets {
         // A shell's start-up files may export these although Belay never saw them.
         let usual = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
         secrets.names.extend(usual.map(str::to_owned));
-        secrets.names.extend(super::provider::helper_variables());
+        secrets.names.extend(helper_variables());
+        // The names go into a script. A shell cannot unset any others, and most do not pass them on.
+        secrets.names.retain(|name| is_shell_name(name));
         secrets
     }
 
@@ -186,6 +188,11 @@ fn is_secret(name: &str) -> bool {
 
 fn is_service_token(name: &str) -> bool {
     matches(&["BELAY_*", "SENCLAW_*"], name) && name.split('_').any(|word| ["KEY", "SECRET", "TOKEN"].contains(&word))
+}
+
+fn is_shell_name(name: &str) -> bool {
+    let is_letter = |character: char| character.is_ascii_alphabetic() || character == '_';
+    name.starts_with(is_letter) && name.chars().all(|character| is_letter(character) || character.is_ascii_digit())
 }
 
 fn secret_parts<'a>(name: &str, value: &'a str) -> Vec<&'a str> {

@@ -4,13 +4,20 @@
 #
 # Usage: in_sandbox.sh PRIVATE_CARGO_HOME WORKSPACE [ADDED_FOLDER...]
 
-# Gives the private cargo home the user's configuration and programs, but not their credentials.
+link() {
+  if [ -e "$shared/$1" ] && [ ! -e "$private/$1" ]; then ln -sf "$shared/$1" "$private/$1"; fi
+}
+
+# Gives the private cargo home the user's programs and configuration, but not their credentials.
 link_cargo_home() {
   [ -d "$private" ] || mkdir -p "$private"
-  for name in bin config config.toml; do
-    if [ -e "$shared/$name" ] && [ ! -e "$private/$name" ]; then
-      ln -sf "$shared/$name" "$private/$name"
-    fi
+  link bin
+  for name in config config.toml; do
+    case $1/ in
+      # cargo also reads .cargo in each folder above, and would apply the same flags twice.
+      "${shared%/.cargo}"/*) [ ! -L "$private/$name" ] || rm "$private/$name" ;;
+      *) link "$name" ;;
+    esac
   done
 }
 
@@ -46,12 +53,16 @@ seed_cargo_home() {
   touch "$stamp"
 }
 
-# On Linux, the sandbox mounts a device over each protected name that does not exist. git cannot add those.
+# On Linux, the sandbox mounts a device or an empty file at each protected name that does not exist.
+# git would refuse to add the first kind, and would commit the second.
 placeholders() {
   for root in "$@"; do
     prefix=$(git -C "$root" rev-parse --show-prefix) || continue
-    for path in "$root"/.[!.]* "$root"/.claude/*; do
-      if [ -c "$path" ]; then printf '/%s\n' "$prefix${path#"$root"/}"; fi
+    # The kernel writes a space as \040, where printf wants \0040.
+    printf '%b\n' "$(cut -d ' ' -f 5 /proc/self/mountinfo | sed 's/\\/\\0/g')" | while IFS= read -r path; do
+      case $path in
+        "$root"/*) [ -d "$path" ] || [ -s "$path" ] || printf '/%s\n' "$prefix${path#"$root"/}" ;;
+      esac
     done
   done | sed 's/[][*?\\]/\\&/g'
 }
@@ -71,6 +82,8 @@ exclude_placeholders() {
 private=$1
 shared=${CARGO_HOME:-$HOME/.cargo}
 shift
-link_cargo_home
+# The sandbox leaves an empty folder here, which Belay removes later.
+pwd >>"$TMPDIR/.visited"
+link_cargo_home "$1"
 seed_cargo_home "$PWD"
-exclude_placeholders "$@"
+[ ! -e /proc/self/mountinfo ] || exclude_placeholders "$@"

@@ -2,6 +2,7 @@
 
 mod environment;
 mod fingerprint;
+mod litter;
 mod own_commands;
 mod prelude;
 mod provider;
@@ -11,6 +12,8 @@ mod sandbox;
 mod sandbox_check;
 mod settings_file;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod verify;
 
 use std::ffi::OsString;
@@ -60,7 +63,7 @@ pub struct Setup {
     /// The run's own folders, which the gate does not count as outside.
     pub readable: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
-    /// Deny rules from `claude`'s settings, and one for each settings file that holds a secret.
+    /// Deny rules from `claude`'s settings, and one for each of its files that holds a secret.
     pub deny: Vec<String>,
     /// Allow rules from `claude`'s settings. An isolated run has none.
     pub allow: Vec<String>,
@@ -73,8 +76,7 @@ pub struct Setup {
     files: SettingsFiles,
     own_commands: Option<OwnCommands>,
     temp_dir: TempDir,
-    /// The workspace and the added folders, if commands are sandboxed.
-    sandboxed_roots: Vec<PathBuf>,
+    littered: Vec<PathBuf>,
 }
 
 impl Setup {
@@ -84,7 +86,7 @@ impl Setup {
         let files = SettingsFiles::read(options.host, options.workspace, repository.as_ref())?;
         let mut env = launch_env(options, &files);
         let secrets = Secrets::of_run(options, &files);
-        let provider = Provider::choose(options, &files, &mut env);
+        let provider = Provider::choose(options, &files, &mut env)?;
 
         let grants = if options.trusted { rules::write_grants(options, &files) } else { Vec::new() };
         let temp_dir = sandbox::create_temp_dir(&grants)?;
@@ -120,7 +122,7 @@ impl Setup {
             settings,
             files,
             own_commands,
-            sandboxed_roots: if options.sandbox == Sandbox::Os { boundary.roots } else { Vec::new() },
+            littered: boundary.littered(),
             temp_dir,
         })
     }
@@ -143,13 +145,8 @@ impl Setup {
     /// Removes the temporary folder, and the empty folders that the sandbox leaves in the workspace.
     /// Call it when the process has ended.
     pub fn clean_up(&self) {
+        litter::sweep(&self.littered, &sandbox::scratch_dir(self.temp_dir.path()));
         drop(fs::remove_dir_all(self.temp_dir.path()));
-        for folder in self.sandboxed_roots.iter().map(|root| root.join(".claude")) {
-            // `remove_dir` refuses a folder that holds anything.
-            if fs::remove_dir(folder.join(".cc-writes")).is_ok() {
-                drop(fs::remove_dir(folder));
-            }
-        }
     }
 }
 

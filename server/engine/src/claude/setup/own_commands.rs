@@ -8,6 +8,7 @@ use belay_model::{OrProblem, Result};
 use serde_json::json;
 
 use super::SetupOptions;
+use super::settings_file::{front_matter, read_text};
 
 /// The CLI puts this and a colon before each of their names.
 const PLUGIN: &str = "user";
@@ -38,8 +39,17 @@ impl OwnCommands {
     pub fn cli_name(&self, name: &str) -> Option<String> {
         let path = name.replace(':', "/");
         let files = [format!("commands/{path}.md"), format!("skills/{path}/SKILL.md")];
-        let exists = !name.contains('/') && files.iter().any(|file| self.plugin_dir.join(file).is_file());
-        exists.then(|| format!("{PLUGIN}:{name}"))
+        let has_file = !name.contains('/') && files.iter().any(|file| self.plugin_dir.join(file).is_file());
+        (has_file || self.has_skill_named(name)).then(|| format!("{PLUGIN}:{name}"))
+    }
+
+    /// A skill also answers to the name in its front matter.
+    fn has_skill_named(&self, name: &str) -> bool {
+        let skills = fs::read_dir(self.plugin_dir.join("skills")).into_iter().flatten().flatten();
+        skills.filter_map(|skill| read_text(&skill.path().join("SKILL.md")).ok()).any(|text| {
+            let declared = front_matter(&text).find_map(|line| line.strip_prefix("name:"));
+            declared.is_some_and(|declared| declared.trim().trim_matches(['"', '\'']) == name)
+        })
     }
 
     pub fn shown_name(cli_name: &str) -> Option<&str> {

@@ -2,36 +2,43 @@
 
 use std::ffi::OsStr;
 
-use belay_model::Auth;
+use belay_model::{Auth, Result};
 use serde_json::{Map, Value};
 
 use super::SetupOptions;
 use super::environment::{is_on, matches};
-use super::settings_file::{SettingsFiles, entries};
+use super::settings_file::{SettingsFiles, entries, mistake};
 use crate::Environment;
 
 /// Settings that name a command which prints or refreshes a credential.
 pub(super) const HELPERS: &[&str] =
     &["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "proxyAuthHelper"];
 
+type Shape = (fn(&Value) -> bool, &'static str);
+const FLAG: Shape = (Value::is_boolean, "expected true or false");
+const LIST: Shape = (Value::is_array, "expected a list");
+const NUMBER: Shape = (Value::is_u64, "expected a whole number");
+const OBJECT: Shape = (Value::is_object, "expected an object");
+const TEXT: Shape = (Value::is_string, "expected a string");
+const VARIOUS: Shape = (|_| true, "");
+
 /// The user's other settings that an isolated run keeps. None of them runs anything.
-const CARRIED: &[&str] = &[
-    "alwaysThinkingEnabled",
-    "attribution",
-    "availableModels",
+const CARRIED: &[(&str, Shape)] = &[
+    ("alwaysThinkingEnabled", FLAG),
+    ("attribution", VARIOUS),
+    ("availableModels", LIST),
     // Left at its default, the CLI would delete sessions that the user chose to keep.
-    "cleanupPeriodDays",
-    "effortLevel",
-    "forceLoginMethod",
-    "forceLoginOrgUUID",
-    "includeCoAuthoredBy",
-    "language",
-    "maxEffortLevel",
-    "model",
-    "modelOverrides",
-    "modelSettings",
-    "skillOverrides",
-    "skipWebFetchPreflight",
+    ("cleanupPeriodDays", NUMBER),
+    ("effortLevel", TEXT),
+    ("forceLoginMethod", TEXT),
+    ("forceLoginOrgUUID", VARIOUS),
+    ("includeCoAuthoredBy", FLAG),
+    ("language", TEXT),
+    ("maxEffortLevel", TEXT),
+    ("model", TEXT),
+    ("modelOverrides", OBJECT),
+    ("modelSettings", OBJECT),
+    ("skipWebFetchPreflight", FLAG),
 ];
 
 /// What an isolated run keeps of the user's `env` block: how to reach the model, and what not to send.
@@ -85,9 +92,9 @@ pub(super) struct Provider {
 
 impl Provider {
     /// Leaves in `env` only the credentials that should pay.
-    pub fn choose(options: &SetupOptions, files: &SettingsFiles, env: &mut Environment) -> Self {
+    pub fn choose(options: &SetupOptions, files: &SettingsFiles, env: &mut Environment) -> Result<Self> {
         let subscription = options.auth == Some(Auth::Subscription);
-        let mut settings = if options.trusted { Map::new() } else { carry(files, env) };
+        let mut settings = if options.trusted { Map::new() } else { carry(files, env)? };
         let mut cleared = Vec::new();
         if subscription {
             settings.insert("apiKeyHelper".into(), "".into());
@@ -101,7 +108,7 @@ impl Provider {
         let degraded_reason = (options.auth == Some(Auth::ApiKey) && !has_key).then(|| {
             "an API key was asked for, but neither ANTHROPIC_API_KEY nor apiKeyHelper is set, so your login pays".into()
         });
-        Self { settings, cleared, has_key, degraded_reason }
+        Ok(Self { settings, cleared, has_key, degraded_reason })
     }
 }
 
@@ -111,7 +118,12 @@ pub(super) fn is_provider_variable(name: &str) -> bool {
 
 /// Whether an isolated run keeps this setting of the user's.
 pub(super) fn is_carried(key: &str) -> bool {
-    CARRIED.contains(&key) || HELPERS.contains(&key)
+    shape_of(key).is_some()
+}
+
+fn shape_of(key: &str) -> Option<Shape> {
+    let carried = CARRIED.iter().find(|(name, _)| *name == key).map(|(_, shape)| *shape);
+    carried.or(HELPERS.contains(&key).then_some(TEXT))
 }
 
 pub(super) fn helper_variables() -> impl Iterator<Item = String> {
@@ -122,9 +134,14 @@ fn helper_variable(key: &str) -> String {
     format!("BELAY_HELPER_{}", key.to_uppercase())
 }
 
-fn carry(files: &SettingsFiles, env: &mut Environment) -> Map<String, Value> {
+fn carry(files: &SettingsFiles, env: &mut Environment) -> Result<Map<String, Value>> {
     let mut settings = Map::new();
-    for (key, value) in entries(&files.user.json).filter(|(key, _)| is_carried(key)) {
+    for (key, value) in entries(&files.user.json) {
+        let Some((fits, expected)) = shape_of(key) else { continue };
+        // The CLI would refuse to start, and blame Belay's file.
+        if !fits(value) {
+            return Err(mistake(&files.user.path, key, expected));
+        }
         let value = match value.as_str() {
             // A helper's text may hold a key, so it travels in the environment and stays out of the file.
             Some(command) if HELPERS.contains(&key) && !command.is_empty() => {
@@ -135,7 +152,7 @@ fn carry(files: &SettingsFiles, env: &mut Environment) -> Map<String, Value> {
         };
         settings.insert(key.to_owned(), value);
     }
-    settings
+    Ok(settings)
 }
 
 fn has_key(trusted: bool, files: &SettingsFiles, env: &Environment) -> bool {

@@ -1,5 +1,6 @@
 //! Finds the git repository around a folder, without running git or reading its configuration.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::settings_file::read_text;
@@ -31,6 +32,32 @@ impl Repository {
     /// The work tree that linked worktrees were made from, or else this one.
     pub fn main_checkout(&self) -> &Path {
         self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.top)
+    }
+
+    /// Whether the CLI opens this repository to commands by itself, as it does from the top of a checkout or worktree.
+    pub fn is_found_from(&self, workspace: &Path) -> bool {
+        self.top == workspace && !is_submodule(&self.top, &self.git_dir)
+    }
+
+    /// The existing files through which git can be made to run a program, in submodules and worktrees too.
+    pub fn controls(&self) -> Vec<PathBuf> {
+        let mut controls = Vec::new();
+        collect_controls(&self.common_dir, &mut controls);
+        controls
+    }
+}
+
+fn collect_controls(folder: &Path, controls: &mut Vec<PathBuf>) {
+    if !folder.join("HEAD").is_file() {
+        // A submodule's name may have slashes, so its git folder can lie at any depth.
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        return folders.for_each(|entry| collect_controls(&entry.path(), controls));
+    }
+    let names = ["commondir", "config", "config.worktree", "gitdir", "hooks"];
+    controls.extend(names.iter().map(|name| folder.join(name)).filter(|path| path.exists()));
+    for nested in ["modules", "worktrees"] {
+        collect_controls(&folder.join(nested), controls);
     }
 }
 

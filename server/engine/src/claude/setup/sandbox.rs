@@ -37,7 +37,9 @@ pub(super) struct Boundary<'a> {
     pub roots: Vec<PathBuf>,
     /// The download caches of this repository. Sharing the user's would let a command plant code for other projects.
     pub cache_dir: PathBuf,
-    git_dirs: Vec<PathBuf>,
+    repository: Option<&'a Repository>,
+    /// The repository's own folder, where the CLI would not open it by itself.
+    git_dir: Option<PathBuf>,
     temp_dir: PathBuf,
     unreadable: Vec<PathBuf>,
 }
@@ -45,21 +47,18 @@ pub(super) struct Boundary<'a> {
 impl<'a> Boundary<'a> {
     pub fn new(
         options: &'a SetupOptions,
-        repository: Option<&Repository>,
+        repository: Option<&'a Repository>,
         files: &SettingsFiles,
         temp_dir: &Path,
     ) -> Self {
         let project = repository.map_or(options.workspace, |repository| &repository.common_dir);
         let name = format!("{:.16x}", Sha256::digest(project.as_os_str().as_bytes()));
-        // The CLI finds the repository by itself only from the top of a work tree.
-        let above = repository.filter(|repository| repository.top != options.workspace);
-        let mut git_dirs: Vec<_> = above.iter().flat_map(|it| [it.common_dir.clone(), it.git_dir.clone()]).collect();
-        git_dirs.dedup();
         Self {
             options,
             roots: std::iter::once(options.workspace.to_owned()).chain(options.added.iter().cloned()).collect(),
             cache_dir: options.host.work_dir.join("caches").join(name),
-            git_dirs,
+            repository,
+            git_dir: repository.filter(|it| !it.is_found_from(options.workspace)).map(|it| it.common_dir.clone()),
             temp_dir: temp_dir.to_owned(),
             unreadable: options.hidden.iter().cloned().chain(files.holding_secrets().map(Path::to_owned)).collect(),
         }
@@ -93,7 +92,7 @@ impl<'a> Boundary<'a> {
             },
             "filesystem": {
                 "disabled": false,
-                "allowWrite": texts(self.git_dirs.iter().chain([&self.cache_dir])),
+                "allowWrite": texts(self.git_dir.iter().chain([&self.cache_dir])),
                 "denyWrite": texts(self.read_only().iter().chain(self.revoked(grants)?)),
                 "denyRead": texts(&self.unreadable),
             },
@@ -101,7 +100,14 @@ impl<'a> Boundary<'a> {
         }))
     }
 
-    /// What would make code run outside the sandbox, should a root be as wide as the home folder.
+    /// Where the sandbox leaves a `.claude` folder behind.
+    pub fn littered(&self) -> Vec<PathBuf> {
+        let tops = self.repository.iter().flat_map(|repository| [&repository.top, repository.main_checkout()]);
+        let folders = self.roots.iter().map(PathBuf::as_path).chain(tops);
+        folders.filter(|_| self.options.sandbox == Sandbox::Os).map(Path::to_owned).collect()
+    }
+
+    /// What lies in a writable folder and would make code run outside the sandbox.
     fn read_only(&self) -> Vec<PathBuf> {
         let host = self.options.host;
         let mut paths = vec![self.options.own_dir.to_owned()];
@@ -110,12 +116,14 @@ impl<'a> Boundary<'a> {
             paths.extend(std::env::split_paths(host.var("PATH").unwrap_or_default()).filter(|path| path.is_absolute()));
         }
         paths.retain(|path| path.exists() && self.roots.iter().any(|root| path.starts_with(root) && path != root));
+        // The CLI guards these in a plain checkout, but not in submodules or from a worktree's subfolder.
+        paths.extend(self.repository.iter().flat_map(|repository| repository.controls()));
         paths
     }
 
     /// Lists of writable paths add up across settings files, and only a denial takes an entry back.
     fn revoked<'g>(&self, grants: &'g [WriteGrant]) -> Result<Vec<&'g PathBuf>> {
-        let writable = || self.roots.iter().chain(&self.git_dirs).chain([&self.cache_dir, &self.temp_dir]);
+        let writable = || self.roots.iter().chain(&self.git_dir).chain([&self.cache_dir, &self.temp_dir]);
         let outside = grants.iter().filter(|grant| !writable().any(|folder| grant.path.starts_with(folder)));
         outside
             .map(|grant| match writable().find(|folder| folder.starts_with(&grant.path)) {

@@ -1,4 +1,4 @@
-//! Reads `claude`'s JSON files, as editors save them and as a stranger's repository may ship them.
+//! Reads `claude`'s configuration files, as editors save them and as a stranger's repository may ship them.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -34,6 +34,8 @@ pub(super) struct SettingsFile {
 pub(super) struct SettingsFiles {
     pub user: SettingsFile,
     folder: Vec<SettingsFile>,
+    /// Where `claude` keeps a login, or a key that it was given.
+    login: Vec<PathBuf>,
 }
 
 impl SettingsFiles {
@@ -48,7 +50,12 @@ impl SettingsFiles {
             .into_iter()
             .map(|(scope, folder, name)| SettingsFile::read(scope, folder.join(".claude").join(name), workspace))
             .collect::<Result<_>>()?;
-        Ok(Self { user, folder })
+        let login = [
+            state_file(host),
+            host.claude_config_dir.join(".credentials.json"),
+            host.claude_config_dir.join("backups"),
+        ];
+        Ok(Self { user, folder, login: login.into_iter().filter(|path| path.exists()).collect() })
     }
 
     pub fn all(&self) -> impl Iterator<Item = &SettingsFile> {
@@ -61,7 +68,7 @@ impl SettingsFiles {
     }
 
     pub fn holding_secrets(&self) -> impl Iterator<Item = &Path> {
-        self.all().filter(|file| holds_secret(file)).map(|file| file.path.as_path())
+        self.all().filter(|file| holds_secret(file)).map(|file| &file.path).chain(&self.login).map(PathBuf::as_path)
     }
 }
 
@@ -91,6 +98,11 @@ impl SettingsFile {
         entries(&self.json["env"])
             .map(|(name, value)| (name, value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
     }
+}
+
+/// The file in which `claude` keeps its own state, the user's MCP servers among it.
+pub(super) fn state_file(host: &Host) -> PathBuf {
+    if host.var("CLAUDE_CONFIG_DIR").is_some() { &host.claude_config_dir } else { &host.home }.join(".claude.json")
 }
 
 /// The members of an object, and nothing for any other value.
@@ -136,6 +148,13 @@ pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
         ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(Vec::new()),
         _ => Err(broken(path, None, &error.to_string())),
     })
+}
+
+/// The lines between the two `---` that open a Markdown file.
+pub(super) fn front_matter(text: &str) -> impl Iterator<Item = &str> {
+    let mut lines = text.trim_start().lines().map(str::trim_end);
+    let opens = lines.next() == Some("---");
+    lines.take_while(move |line| opens && *line != "---")
 }
 
 /// A bad value at `key`, such as `permissions.deny`.

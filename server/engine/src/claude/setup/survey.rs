@@ -12,7 +12,9 @@ use super::environment::Secrets;
 use super::fingerprint::Fingerprint;
 use super::provider::{HELPERS, is_carried, is_provider_variable};
 use super::repository::Repository;
-use super::settings_file::{Scope, SettingsFile, SettingsFiles, entries, read_json, read_text};
+use super::settings_file::{
+    Scope, SettingsFile, SettingsFiles, entries, front_matter, read_json, read_text, state_file,
+};
 use crate::Host;
 
 /// Settings that run something or choose what runs, beside hooks, plugins, `env` and the credential helpers.
@@ -76,8 +78,7 @@ pub fn survey(host: &Host, workspace: &Path) -> Result<Survey> {
     surveyor.extensions(&host.claude_config_dir, Scope::User)?;
     files.all().try_for_each(|file| surveyor.settings(file))?;
 
-    let state_dir = if host.var("CLAUDE_CONFIG_DIR").is_some() { &host.claude_config_dir } else { &host.home };
-    let path = state_dir.join(".claude.json");
+    let path = state_file(host);
     let state: McpFile = read_json(&path)?;
     surveyor.servers(&state, &path)?;
     let checkout = repository.as_ref().map_or(workspace, Repository::main_checkout);
@@ -197,10 +198,8 @@ fn action(declaration: &Value) -> String {
 
 /// The `hooks` and `mcpServers` blocks in the front matter of a Markdown file.
 fn executing_front_matter(text: &str) -> Option<String> {
-    let mut lines = text.trim_start().lines();
-    lines.next().filter(|line| line.trim_end() == "---")?;
     let mut inside = false;
-    let block = lines.take_while(|line| line.trim_end() != "---").filter(|line| {
+    let block = front_matter(text).filter(|line| {
         // Only a plain key ends a block, so that YAML in any other style errs towards being counted.
         inside &= !line.starts_with(char::is_alphabetic);
         inside |=

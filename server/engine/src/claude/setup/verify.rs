@@ -75,18 +75,8 @@ fn rejection(files: &SettingsFiles, response: &Value) -> Problem {
 
 /// A trusted run that silently lacked a file would lack its hooks and its provider too.
 fn dropped_file(files: &SettingsFiles, response: &Value) -> Option<Problem> {
-    let was_loaded = |key: &str, path: &Path| {
-        let file = files.all().find(|file| file.path == path);
-        let sources = response["sources"].as_array().into_iter().flatten();
-        file.is_none_or(|file| sources.into_iter().any(|source| has_keys_of(&source["settings"], &file.json, key)))
-    };
-    errors(response).find(|(path, key, _)| !was_loaded(key, path)).map(|(path, key, reason)| mistake(path, key, reason))
-}
-
-/// Over a lesser mistake, such as one malformed rule, the CLI keeps the rest of the file.
-fn has_keys_of(loaded: &Value, file: &Value, mistaken_key: &str) -> bool {
-    let mistaken = mistaken_key.split('.').next().unwrap_or_default();
-    entries(file).all(|(key, _)| key == mistaken || loaded.get(key).is_some())
+    let mut theirs = errors(response).filter(|(path, ..)| files.all().any(|file| file.path == *path));
+    theirs.next().map(|(path, key, reason)| mistake(path, key, reason))
 }
 
 fn leaves_closed(source: &Value, effective: &Value) -> Result<()> {
