@@ -8,7 +8,7 @@ use crate::StepNumber;
 /// The steps whose changes a diff shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Span {
-    /// Each path that the run changed, from the marker to the run's last checkpoint of it.
+    /// All that the run changed since the marker, without what other people changed meanwhile.
     #[default]
     Run,
     /// Both ends are included.

@@ -26,12 +26,7 @@ impl Rope {
     pub fn hunks(&self, span: Span, path: &str) -> Result<Vec<Hunk>> {
         let pair = self.file_pair(&self.history()?, span, &RelPath::parse(path))?;
         let Some((old, new)) = texts(self.objects(), &pair.change)? else { return Ok(Vec::new()) };
-        let hunks = LineDiff::new(&old, &new).hunks().into_iter().map(|hunk| Hunk {
-            old_start: count(hunk.old.start + 1),
-            new_start: count(hunk.new.start + 1),
-            lines: hunk.lines.into_iter().map(|(side, line)| Line { side, text: lines::text(line) }).collect(),
-        });
-        Ok(hunks.collect())
+        Ok(hunks_between(&old, &new))
     }
 
     /// The file of the span's diff that has `path` on either side.
@@ -45,6 +40,15 @@ impl Rope {
         let mut pairs = renames::pair(self.objects(), changes)?.into_iter();
         pairs.find(|pair| pair.change.path == *path || pair.from.as_ref() == Some(path)).ok_or_else(|| unchanged(path))
     }
+}
+
+pub fn hunks_between(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+    let hunks = LineDiff::new(old, new).hunks().into_iter().map(|hunk| Hunk {
+        old_start: count(hunk.old.start + 1),
+        new_start: count(hunk.new.start + 1),
+        lines: hunk.lines.into_iter().map(|(side, line)| Line { side, text: lines::text(line) }).collect(),
+    });
+    hunks.collect()
 }
 
 pub fn unchanged(path: &RelPath) -> Problem {

@@ -45,6 +45,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use belay_model::{Result, RunId};
 
 pub use commit::commit;
+pub use diff::hunks_between;
 pub use limits::Limits;
 pub use marker::Marker;
 pub use prune::PruneStats;

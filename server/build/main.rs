@@ -1,0 +1,67 @@
+//! Builds the web app and embeds it, so that `cargo build` alone gives a whole program.
+
+mod packages;
+mod table;
+mod wasm;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// A file to serve: its name under `/assets/<version>/`, and its content.
+type Asset = (String, Vec<u8>);
+
+fn main() {
+    if let Err(error) = build() {
+        println!("cargo::error={}", error.to_string().replace('\n', "\ncargo::error="));
+    }
+}
+
+fn build() -> Result<()> {
+    let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("..").canonicalize()?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    for input in ["app", "frontend", "style", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed={}", root.join(input).display());
+    }
+
+    let mut assets = vec![("belay.css".to_owned(), stylesheet(&root.join("style"))?)];
+    assets.extend(files_in(&root.join("frontend/assets"))?);
+    assets.extend(packages::fetch(&root.join("frontend"), &out)?);
+    assets.extend(wasm::build(&root, &out)?);
+    table::write(&assets, &out)
+}
+
+/// The tokens come first, then the base, then each feature's file.
+fn stylesheet(folder: &Path) -> Result<Vec<u8>> {
+    let mut sheets = files_in(folder)?;
+    sheets.sort_by_key(|(name, _)| (name != "tokens.css", name != "base.css"));
+    Ok(sheets.into_iter().flat_map(|(_, css)| css).collect())
+}
+
+fn files_in(folder: &Path) -> Result<Vec<Asset>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_type()?.is_file() {
+            files.push((entry.file_name().to_string_lossy().into_owned(), fs::read(entry.path())?));
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn is_release() -> bool {
+    env::var("PROFILE").is_ok_and(|profile| profile == "release")
+}
+
+/// Runs a command, and returns what it printed. `cure` is for a command that cannot be started.
+fn run(command: &mut Command, cure: &str) -> Result<String> {
+    let name = command.get_program().to_string_lossy().into_owned();
+    let output = command.output().map_err(|error| format!("could not run {name}: {error}\n{cure}"))?;
+    if !output.status.success() {
+        return Err(format!("{name} failed:\n{}", String::from_utf8_lossy(&output.stderr)).into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
+}
