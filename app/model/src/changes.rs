@@ -27,6 +27,21 @@ pub struct Diff {
     pub skipped: Vec<Skipped>,
 }
 
+/// A diff as programs get it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PatchedDiff {
+    #[serde(flatten)]
+    pub diff: Diff,
+    /// Bytes that are not UTF-8 are replaced, so for such files ask for the patch alone.
+    pub patch: String,
+}
+
+impl Diff {
+    pub fn with_patch(self, patch: &[u8]) -> PatchedDiff {
+        PatchedDiff { diff: self, patch: String::from_utf8_lossy(patch).into_owned() }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileChange {
     pub path: String,

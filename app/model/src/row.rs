@@ -79,6 +79,25 @@ pub struct Step {
     pub output_bytes: usize,
 }
 
+impl Step {
+    /// Such as `allowed by you` or `denied by Bash(rm *)`.
+    pub fn decided(&self) -> String {
+        let verdict = match (self.decision, self.outcome) {
+            (Some(Verdict::Allow), _) => "allowed",
+            (Some(_), _) => "denied",
+            (None, None) => return "waiting".to_owned(),
+            (None, Some(Outcome::Denied)) => return "not answered".to_owned(),
+            (None, Some(_)) => return "rejected by claude".to_owned(),
+        };
+        let by = match (self.decided_by, &self.rule) {
+            (Some(DecidedBy::User), _) => "you",
+            (Some(DecidedBy::Rule), rule) => rule.as_deref().unwrap_or("Belay"),
+            _ => "the level",
+        };
+        format!("{}{verdict} by {by}", if self.requested_input.is_some() { "edited and " } else { "" })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

@@ -59,8 +59,3 @@ pub fn short_count(count: u64) -> String {
         _ => format!("{}.{}M", count / 1_000_000, count % 1_000_000 / 100_000),
     }
 }
-
-/// Such as `1 file` or `3 files`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

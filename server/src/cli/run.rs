@@ -1,0 +1,117 @@
+//! `belay run`: starts a run, follows it to its end, and reports it.
+
+use std::io::Read;
+use std::process::ExitCode;
+
+use belay_engine::Engine;
+use belay_model::{Attendance, Card, Code, History, Problem, Result, Run, RunId, RunOptions, Runs, Seq, Status, limits};
+use futures::StreamExt;
+use serde_json::json;
+
+use super::ask::Terminal;
+use super::progress::Progress;
+use super::signals::Signals;
+use super::{absolute, args, output};
+
+pub async fn run(engine: &Engine, args: args::Run) -> Result<ExitCode> {
+    let options = options(&args)?;
+    let terminal = Terminal::open();
+    let attendance = if terminal.is_some() { Attendance::Attended } else { Attendance::Unattended };
+    let known = match &options.resume {
+        Some(name) => engine.log_end(&engine.run(name).await?.id).await?,
+        None => 0,
+    };
+
+    let mut signals = Signals::catch()?;
+    let run = tokio::select! {
+        run = engine.start(options, attendance) => run?,
+        () = signals.next() => std::process::exit(1),
+    };
+    let mut progress = Progress::start(&run);
+    let mut follower = Follower { engine, id: run.id, stream: args.stream, terminal, signals };
+    let run = follower.follow(known, &mut progress).await?;
+    progress.finish(&run);
+
+    if args.stream {
+        let mut line = json!(run);
+        line["kind"] = "run".into();
+        output::json(&line)?;
+    } else if args.format.json {
+        output::json(&run)?;
+    } else if let Some(answer) = run.result.filter(|_| run.status == Status::Done && !progress.has_shown_answer()) {
+        output::bytes(format!("{}\n", belay_model::visible(&answer)).as_bytes())?;
+    }
+    Ok(if run.status == Status::Done { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn options(args: &args::Run) -> Result<RunOptions> {
+    let given = &args.options;
+    let here = given.resume.is_none().then_some(".");
+    Ok(RunOptions {
+        prompt: if args.text == "-" { read_prompt(std::io::stdin())? } else { args.text.clone() },
+        cwd: given.cwd.as_deref().or(here).map(absolute).transpose()?,
+        add_dir: given.add_dir.iter().map(|folder| absolute(folder)).collect::<Result<_>>()?,
+        ..given.clone()
+    })
+}
+
+/// Reads one byte past the limit at most, which is enough for the engine to refuse it.
+fn read_prompt(source: impl Read) -> Result<String> {
+    std::io::read_to_string(source.take(limits::PROMPT_BYTES as u64 + 1))
+        .map_err(|error| Problem::invalid(format!("could not read the prompt: {error}"), "give it as UTF-8 text"))
+}
+
+struct Follower<'a> {
+    engine: &'a Engine,
+    id: RunId,
+    stream: bool,
+    terminal: Option<Terminal>,
+    signals: Signals,
+}
+
+impl Follower<'_> {
+    async fn follow(&mut self, known: Seq, progress: &mut Progress) -> Result<Run> {
+        let (engine, id, terminal) = (self.engine, &self.id, self.terminal.as_ref());
+        let mut updates = engine.follow(id, known);
+        let mut asking = None;
+        loop {
+            let question = futures::future::OptionFuture::from(asking.as_mut().map(|(_, question)| question));
+            let update = tokio::select! {
+                Some(update) = updates.next() => update?,
+                () = self.signals.next() => {
+                    engine.stop(id).await?;
+                    continue;
+                }
+                Some(()) = question => {
+                    asking = None;
+                    continue;
+                }
+            };
+            progress.show(&update);
+            if self.stream {
+                update.rows.iter().try_for_each(output::json)?;
+            }
+            if let Some(cards) = update.cards {
+                // A card may also be answered in the web app.
+                asking.take_if(|(asked, _)| cards.first().is_none_or(|card| card.id != *asked));
+                if let (None, Some(terminal), Some(card)) = (&asking, terminal, cards.into_iter().next()) {
+                    progress.pause();
+                    asking = Some((card.id.clone(), Box::pin(settle(engine, id, terminal, card))));
+                }
+            }
+            if let Some(run) = update.run.filter(|run| !run.status.is_live()) {
+                return Ok(run);
+            }
+        }
+    }
+}
+
+async fn settle(engine: &Engine, run: &RunId, terminal: &Terminal, card: Card) {
+    terminal.show(&card).await;
+    loop {
+        match engine.answer(run, &card.id, terminal.ask(&card).await).await {
+            Err(problem) if matches!(problem.code, Code::Invalid | Code::Forbidden | Code::Unavailable) => output::problem(&problem),
+            _ => return,
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! `belay serve`.
+
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::process::{ExitCode, Stdio};
+use std::time::Duration;
+
+use axum::serve::ListenerExt;
+use belay_engine::{Config, Engine};
+use belay_model::{Changes, OrProblem, Problem, Result, Workspaces};
+use tokio::net::TcpListener;
+
+use super::output::{self, DIM, YELLOW, paint, say_line};
+use super::signals::Signals;
+use super::{absolute, args, open_engine};
+use crate::http::{self, Guard};
+
+const FIRST_PRUNE: Duration = Duration::from_secs(600);
+const PRUNE_GAP: Duration = Duration::from_secs(24 * 3600);
+
+pub async fn serve(args: args::Serve) -> Result<ExitCode> {
+    let mut signals = Signals::catch()?;
+    let folders = args.folders.iter().map(|folder| existing(folder)).collect::<Result<Vec<_>>>()?;
+    let listener = bind(&args.host, args.port).await?;
+    let address = listener.local_addr().or_could_not("listen")?;
+    let engine = open_engine().await?;
+    for folder in &folders {
+        engine.open_workspace(folder).await?;
+    }
+    let mut names = Config::load(&engine.host)?.server.hosts;
+    names.push(args.host);
+    let guard = Guard::new(&engine, address, names)?;
+    announce(address, &guard.sign_in_path(), args.open)?;
+
+    tokio::spawn(prune_daily(engine.clone()));
+    let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
+    let served = tokio::select! {
+        served = axum::serve(listener, http::router(&engine, guard)).into_future() => served.or_could_not("serve"),
+        () = signals.next() => Ok(()),
+    };
+    engine.close().await;
+    served.map(|()| ExitCode::SUCCESS)
+}
+
+fn existing(folder: &str) -> Result<String> {
+    if !folder.starts_with('~') && !std::path::Path::new(folder).is_dir() {
+        return Err(Problem::invalid(format!("{folder:?} is neither a command nor a folder"), "`belay --help` lists the commands"));
+    }
+    absolute(folder)
+}
+
+async fn bind(host: &str, port: u16) -> Result<TcpListener> {
+    TcpListener::bind((host, port)).await.map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => {
+            Problem::conflict(format!("port {port} is in use"), "Belay may be running already; else choose another with --port")
+        }
+        _ => Problem::unavailable(format!("could not listen on {host}:{port}: {error}"), "check --host and --port"),
+    })
+}
+
+fn announce(mut address: SocketAddr, sign_in: &str, open: bool) -> Result<()> {
+    let is_shared = !address.ip().is_loopback();
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    let url = format!("http://{address}{sign_in}");
+    output::bytes(format!("Belay is at {url}\n").as_bytes())?;
+    say_line(&paint(DIM, "That address signs you in, so keep it to yourself. Ctrl-C stops the server."));
+    if is_shared {
+        say_line(&paint(YELLOW, "Other machines can reach this server, and its traffic is not encrypted."));
+    }
+    if open {
+        let mut opener = tokio::process::Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" });
+        if let Err(error) = opener.arg(url).stdout(Stdio::null()).stderr(Stdio::null()).spawn() {
+            say_line(&paint(YELLOW, &format!("No browser could be started ({error}). Open the address yourself.")));
+        }
+    }
+    Ok(())
+}
+
+async fn prune_daily(engine: Engine) {
+    tokio::time::sleep(FIRST_PRUNE).await;
+    loop {
+        if let Err(problem) = engine.prune().await {
+            tracing::warn!("{problem}");
+        }
+        tokio::time::sleep(PRUNE_GAP).await;
+    }
+}

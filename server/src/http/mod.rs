@@ -1,0 +1,33 @@
+//! HTTP: one guard in front of the REST API, the web app and its assets.
+
+mod assets;
+mod error;
+mod guard;
+mod runs;
+mod token;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use belay_engine::Engine;
+use belay_model::{Problem, limits};
+use tower_http::CompressionLevel;
+use tower_http::compression::CompressionLayer;
+
+use error::ApiError;
+pub use guard::Guard;
+
+pub fn router(engine: &Engine, guard: Guard) -> Router {
+    Router::new()
+        .merge(runs::routes())
+        .merge(assets::routes())
+        .route("/api/{*unknown}", axum::routing::any(no_route))
+        .method_not_allowed_fallback(error::wrong_method)
+        .with_state(engine.clone())
+        .layer(DefaultBodyLimit::max(limits::BODY_BYTES))
+        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
+        .layer(axum::middleware::from_fn_with_state(std::sync::Arc::new(guard), guard::admit))
+}
+
+async fn no_route(uri: axum::http::Uri) -> ApiError {
+    Problem::not_found(format!("there is no route {}", uri.path()), "docs/rest.md lists the routes").into()
+}
