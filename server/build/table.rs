@@ -17,7 +17,8 @@ pub fn write(assets: &[Asset], out: &Path) -> Result<()> {
     let (mut table, mut hashes) = (String::new(), Vec::new());
     for (name, content) in assets {
         let content_hash = hash(content);
-        let (gzip, brotli, stamp) = (folder.join(format!("{name}.gz")), folder.join(format!("{name}.br")), folder.join(name));
+        let (gzip, brotli, stamp) =
+            (folder.join(format!("{name}.gz")), folder.join(format!("{name}.br")), folder.join(name));
         if fs::read_to_string(&stamp).ok().as_ref() != Some(&content_hash) {
             let level = if is_release() { Compression::best() } else { Compression::fast() };
             fs::write(&gzip, read_all(GzEncoder::new(content.as_slice(), level))?)?;
@@ -26,7 +27,10 @@ pub fn write(assets: &[Asset], out: &Path) -> Result<()> {
             fs::write(&brotli, if is_release() { read_all(source)? } else { Vec::new() })?;
             fs::write(stamp, &content_hash)?;
         }
-        writeln!(table, "Asset {{ name: {name:?}, gzip: include_bytes!({gzip:?}), brotli: include_bytes!({brotli:?}) }},")?;
+        writeln!(
+            table,
+            "Asset {{ name: {name:?}, gzip: include_bytes!({gzip:?}), brotli: include_bytes!({brotli:?}) }},"
+        )?;
         hashes.push(content_hash);
     }
     println!("cargo::rustc-env=BELAY_ASSETS=/assets/{}", hash(&hashes));

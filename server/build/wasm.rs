@@ -41,7 +41,17 @@ fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
     let flags = if env::var_os("CARGO_CFG_ERASE_COMPONENTS").is_some() { "--cfg\x1ferase_components" } else { "" };
 
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.args(["build", "--quiet", "--locked", "--package", "belay-frontend", "--target", TARGET, "--profile", profile]);
+    cargo.args([
+        "build",
+        "--quiet",
+        "--locked",
+        "--package",
+        "belay-frontend",
+        "--target",
+        TARGET,
+        "--profile",
+        profile,
+    ]);
     cargo.arg("--target-dir").arg(&target_dir).current_dir(root);
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).env_remove("RUSTC_WORKSPACE_WRAPPER");
     run(&mut cargo, "Install Rust.")?;

@@ -26,11 +26,7 @@ impl TryFrom<String> for RunId {
 
     fn try_from(text: String) -> crate::Result<Self> {
         let plain = text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-        if plain && (1..=64).contains(&text.len()) {
-            Ok(Self(text))
-        } else {
-            Err(crate::Problem::no_run(&text))
-        }
+        if plain && (1..=64).contains(&text.len()) { Ok(Self(text)) } else { Err(crate::Problem::no_run(&text)) }
     }
 }
 

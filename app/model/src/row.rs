@@ -146,8 +146,19 @@ impl Rewind {
 /// The input field that says what a call is about: its command, path, pattern or address.
 pub fn subject_field(input: &Value) -> Option<&'static str> {
     const FIELDS: [&str; 13] = [
-        "command", "file_path", "notebook_path", "pattern", "url", "host", "query", "skill", "subject", "description",
-        "path", "status", "task_id",
+        "command",
+        "file_path",
+        "notebook_path",
+        "pattern",
+        "url",
+        "host",
+        "query",
+        "skill",
+        "subject",
+        "description",
+        "path",
+        "status",
+        "task_id",
     ];
     FIELDS.into_iter().find(|field| input[field].is_string())
 }

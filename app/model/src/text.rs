@@ -5,7 +5,8 @@ use std::borrow::Cow;
 /// Spells out the characters that could hide or reorder what is shown: controls, and the bidirectional overrides.
 pub fn visible(text: &str) -> Cow<'_, str> {
     let hides = |it: char| {
-        (it.is_control() && !matches!(it, '\n' | '\t')) || matches!(it, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+        (it.is_control() && !matches!(it, '\n' | '\t'))
+            || matches!(it, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
     };
     if !text.contains(hides) {
         return text.into();

@@ -89,7 +89,9 @@ fn read(path: &Path) -> Result<String> {
     match std::fs::read_to_string(path) {
         Ok(text) => Ok(text),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
-        Err(error) => Err(Problem::unavailable(format!("{}: {error}", path.display()), "save it as UTF-8 text that you can read")),
+        Err(error) => {
+            Err(Problem::unavailable(format!("{}: {error}", path.display()), "save it as UTF-8 text that you can read"))
+        }
     }
 }
 

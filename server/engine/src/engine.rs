@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use belay_model::{OrProblem, Problem, Result, Run};
@@ -12,7 +11,6 @@ use crate::checkpoint::{Checkpoints, Rope};
 use crate::claude::setup;
 use crate::run::{Owned, Spare};
 use crate::store::Store;
-use crate::watchdog::Watchdog;
 use crate::{Config, Host};
 
 /// Implements [`belay_model::Workbench`]. Clones share everything.
@@ -23,7 +21,6 @@ pub struct Shared {
     pub host: Host,
     pub(crate) store: Store,
     pub(crate) checkpoints: Checkpoints,
-    pub(crate) watchdog: Watchdog,
     pub(crate) owned: Owned,
     pub(crate) spare: Spare,
     /// Signals that this process changed a run or a workspace.
@@ -40,8 +37,7 @@ impl std::ops::Deref for Engine {
 }
 
 impl Engine {
-    /// `program` is the `belay` binary, which also serves as the watchdog.
-    pub async fn open(host: Host, program: PathBuf) -> Result<Self> {
+    pub async fn open(host: Host) -> Result<Self> {
         crate::create_private_dir(&host.data_dir)?;
         let config = Config::load(&host)?;
         let store = Store::open(&host.data_dir).await?;
@@ -53,7 +49,6 @@ impl Engine {
         let engine = Self(Arc::new(Shared {
             store,
             checkpoints: checkpoints.with_home(host.home.clone()),
-            watchdog: Watchdog::new(program, &host.work_dir),
             owned: Owned::default(),
             spare: Spare::default(),
             changed: watch::Sender::new(()),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use belay_model::{Problem, Result};
+use belay_model::{OrProblem, Problem, Result};
 
 pub type Environment = BTreeMap<OsString, OsString>;
 
@@ -17,6 +17,8 @@ pub struct Host {
     /// Holds what agents must reach: worktrees, and each run's own files.
     pub work_dir: PathBuf,
     pub claude_config_dir: PathBuf,
+    /// The `belay` binary, which also serves as the watchdog.
+    pub program: PathBuf,
 }
 
 impl Host {
@@ -29,7 +31,10 @@ impl Host {
         let data_dir = folder("SENCLAW_DATA_DIR").unwrap_or_else(|| home.join(".senclaw/space-apps/claude-code"));
         let work_dir = folder("XDG_STATE_HOME").unwrap_or_else(|| home.join(".local/state")).join("belay");
         let claude_config_dir = folder("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude"));
-        Ok(Self { env, home, data_dir, work_dir, claude_config_dir })
+        // This name holds even after an upgrade has replaced the file.
+        let own = PathBuf::from("/proc/self/exe");
+        let program = if own.is_symlink() { own } else { std::env::current_exe().or_could_not("find this program")? };
+        Ok(Self { env, home, data_dir, work_dir, claude_config_dir, program })
     }
 
     /// A variable's value, unless it is unset or empty.

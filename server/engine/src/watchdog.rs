@@ -1,88 +1,73 @@
 //! Sees to it that no agent, and nothing that an agent started, outlives its run or Belay.
 //!
-//! Commands leave the agent's process group and lose their parent when it dies, so they are found by
-//! a variable that they inherit. A second process holds a pipe from Belay, and sweeps when it closes.
+//! Each agent has a watchdog: a process that holds a pipe from Belay, and ends the agent when the pipe closes.
+//! Commands leave the agent's process group and lose their parent when it dies, so they are found by a variable
+//! that they inherit.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::io::PipeWriter;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use belay_model::{OrProblem, Result};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, Signal, System, UpdateKind};
 use tokio::process::{Child, Command};
-use tokio::sync::Mutex;
 
 /// The hidden `belay` command that calls [`keep_watch`].
 pub const COMMAND: &str = "watchdog";
 const GRACE: Duration = Duration::from_millis(1200);
-const POLL: Duration = Duration::from_millis(15);
+const POLL: Duration = Duration::from_millis(10);
 
+/// Dropping it closes the pipe, as Belay's death does.
 pub struct Watchdog {
-    program: PathBuf,
-    /// Holds each agent's own files. Its name is unique, and names the variable too.
-    folder: PathBuf,
-    process: Mutex<Option<Child>>,
-    leashes: AtomicU64,
-}
-
-/// What ties one agent's processes and files to the watchdog.
-#[derive(Clone)]
-pub struct Leash {
-    /// To be set in the agent's environment.
-    pub variable: (OsString, OsString),
-    pub folder: PathBuf,
+    process: Child,
+    folders: Vec<PathBuf>,
 }
 
 impl Watchdog {
-    pub fn new(program: PathBuf, work_dir: &Path) -> Self {
-        let folder = work_dir.join("agents").join(crate::fresh_id());
-        Self { program, folder, process: Mutex::default(), leashes: AtomicU64::default() }
+    /// `folders` are the agent's own, and are removed after it. The first has a name that no other agent's has.
+    ///
+    /// The watchdog keeps `agent_input` open: an agent that saw it close would deny its open call and spend on.
+    pub fn start(program: &Path, folders: Vec<PathBuf>, agent_input: PipeWriter) -> Result<Self> {
+        let mut command = Command::new(program);
+        command.arg0("belay").arg(COMMAND).args(&folders).env_clear().current_dir("/").process_group(0);
+        command.stdin(Stdio::piped()).stdout(agent_input).stderr(Stdio::null());
+        Ok(Self { process: command.spawn().or_could_not("start the watchdog")?, folders })
     }
 
-    pub async fn leash(&self) -> Result<Leash> {
-        let mut process = self.process.lock().await;
-        if !process.as_mut().is_some_and(|process| matches!(process.try_wait(), Ok(None))) {
-            let mut command = Command::new(&self.program);
-            command.arg0("belay").arg(COMMAND).arg(&self.folder).env_clear().current_dir("/").process_group(0);
-            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-            *process = Some(command.spawn().or_could_not("start the watchdog")?);
+    /// The variable to set to 1 in the agent's environment.
+    pub fn mark(&self) -> OsString {
+        mark(&self.folders)
+    }
+
+    /// Returns when the agent and all that it started are gone.
+    pub async fn end(&mut self) {
+        // Waiting closes the pipe.
+        if !self.process.wait().await.is_ok_and(|status| status.success()) {
+            let folders = self.folders.clone();
+            drop(tokio::task::spawn_blocking(move || keep_watch(std::io::empty(), &folders)).await);
         }
-        let number = self.leashes.fetch_add(1, Ordering::Relaxed).to_string();
-        let folder = self.folder.join(&number);
-        crate::create_private_dir(&folder)?;
-        Ok(Leash { variable: (variable(&self.folder), number.into()), folder })
     }
 }
 
-impl Leash {
-    /// Ends every process on the leash, and removes its files. Blocks until they are gone.
-    pub fn end(&self) {
-        let (name, value) = &self.variable;
-        let entry = [name.as_bytes(), b"=", value.as_bytes()].concat();
-        sweep(|variable| variable == entry);
-        drop(std::fs::remove_dir_all(&self.folder));
-    }
-}
-
-/// The watchdog's whole life: waits for `pipe` to close, then ends what Belay left behind.
-pub fn keep_watch(mut pipe: impl std::io::Read, folder: &Path) {
+/// The watchdog's whole life: waits for `pipe` to close, then ends what is left.
+pub fn keep_watch(mut pipe: impl std::io::Read, folders: &[PathBuf]) {
     drop(std::io::copy(&mut pipe, &mut std::io::sink()));
-    let name = variable(folder);
-    sweep(|variable| variable.starts_with(name.as_bytes()));
-    drop(std::fs::remove_dir_all(folder));
+    sweep(&mark(folders));
+    // Anyone can type this command, so it removes only what is named like an agent's folder.
+    let is_ours = |folder: &&PathBuf| folder.file_name().is_some_and(|name| name.as_bytes().starts_with(b"belay-"));
+    folders.iter().filter(is_ours).for_each(|folder| drop(std::fs::remove_dir_all(folder)));
 }
 
-fn variable(folder: &Path) -> OsString {
-    let mut name = OsString::from("BELAY_AGENT_");
-    name.push(folder.file_name().unwrap_or_default());
-    name
+fn mark(folders: &[PathBuf]) -> OsString {
+    let name = folders.first().and_then(|folder| folder.file_name()).unwrap_or_default().to_string_lossy();
+    format!("BELAY_AGENT_{}", name.trim_start_matches("belay-")).into()
 }
 
-fn sweep(is_mark: impl Fn(&[u8]) -> bool) {
+fn sweep(mark: &OsStr) {
     let started = Instant::now();
     let mut system = System::new();
     let (mut marked, mut warned) = (HashSet::new(), HashSet::new());
@@ -92,7 +77,7 @@ fn sweep(is_mark: impl Fn(&[u8]) -> bool) {
         let alive = || system.processes().values().filter(|it| it.status() != sysinfo::ProcessStatus::Zombie);
         // A child counts too, in case it cleared its environment.
         let is_ours = |it: &&sysinfo::Process| {
-            it.environ().iter().any(|variable| is_mark(variable.as_bytes()))
+            it.environ().iter().any(|variable| variable.as_bytes().strip_prefix(mark.as_bytes()) == Some(b"=1"))
                 || it.parent().is_some_and(|parent| marked.contains(&parent))
         };
         let found: Vec<_> = alive().filter(is_ours).map(sysinfo::Process::pid).collect();

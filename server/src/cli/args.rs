@@ -77,7 +77,10 @@ pub enum Command {
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
     #[command(name = belay_engine::watchdog::COMMAND, hide = true)]
-    Watchdog { folder: PathBuf },
+    Watchdog {
+        #[arg(required = true)]
+        folders: Vec<PathBuf>,
+    },
 }
 
 #[derive(Args, Clone, Copy)]

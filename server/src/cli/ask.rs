@@ -17,7 +17,9 @@ impl Terminal {
             return None;
         }
         let (typed, lines) = mpsc::unbounded_channel();
-        std::thread::spawn(move || std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| typed.send(line)));
+        std::thread::spawn(move || {
+            std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| typed.send(line))
+        });
         Some(Self(Mutex::new(lines)))
     }
 
@@ -110,8 +112,16 @@ impl Terminal {
             for (number, choice) in (1..).zip(&question.options) {
                 say_line(&format!("  {number}. {}  {}", visible(&choice.label), paint(DIM, &choice.description)));
             }
-            let typed = self.line(if question.multi_select { "Numbers, or your own words:" } else { "A number, or your own words:" }).await?;
-            let label = |number: &str| Some(question.options.get(number.parse::<usize>().ok()?.checked_sub(1)?)?.label.as_str());
+            let typed = self
+                .line(if question.multi_select {
+                    "Numbers, or your own words:"
+                } else {
+                    "A number, or your own words:"
+                })
+                .await?;
+            let label = |number: &str| {
+                Some(question.options.get(number.parse::<usize>().ok()?.checked_sub(1)?)?.label.as_str())
+            };
             let labels: Option<Vec<_>> = typed.split([',', ' ']).filter(|it| !it.is_empty()).map(label).collect();
             answer.answers.insert(question.question.clone(), labels.map_or(typed.clone(), |labels| labels.join(", ")));
         }

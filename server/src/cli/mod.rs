@@ -21,8 +21,8 @@ use clap::{CommandFactory, Parser};
 
 pub fn main() -> ExitCode {
     let outcome = parse().and_then(|cli| match cli.command.unwrap_or(Command::Serve(cli.serve)) {
-        Command::Watchdog { folder } => {
-            watchdog::keep_watch(std::io::stdin(), &folder);
+        Command::Watchdog { folders } => {
+            watchdog::keep_watch(std::io::stdin(), &folders);
             Ok(ExitCode::SUCCESS)
         }
         Command::Completions { shell } => {
@@ -86,7 +86,11 @@ async fn report(engine: &Engine, command: Command) -> Result<()> {
         Command::Prune(format) => undo::prune(engine, format).await,
         Command::Check(args) => setup::check(engine, args).await,
         Command::Trust { folder, revoke, format } => setup::trust(engine, &folder, revoke, format).await,
-        Command::Serve(_) | Command::Run(_) | Command::Health { .. } | Command::Completions { .. } | Command::Watchdog { .. } => {
+        Command::Serve(_)
+        | Command::Run(_)
+        | Command::Health { .. }
+        | Command::Completions { .. }
+        | Command::Watchdog { .. } => {
             unreachable!("handled before the engine is opened")
         }
     }
@@ -94,10 +98,7 @@ async fn report(engine: &Engine, command: Command) -> Result<()> {
 
 async fn open_engine() -> Result<Engine> {
     let host = Host::new(std::env::vars_os().collect(), &std::env::current_dir().unwrap_or("/".into()))?;
-    // This name holds even after an upgrade has replaced the file.
-    let own = Path::new("/proc/self/exe");
-    let program = if own.is_symlink() { own.into() } else { std::env::current_exe().or_could_not("find this program")? };
-    Engine::open(host, program).await
+    Engine::open(host).await
 }
 
 /// A folder as it was typed, as a full path.
@@ -105,6 +106,7 @@ fn absolute(folder: &str) -> Result<String> {
     if Path::new(folder).starts_with("~") {
         return Ok(folder.to_owned());
     }
-    let path = std::path::absolute(folder).map_err(|error| Problem::invalid(format!("{folder:?}: {error}"), "name a folder"))?;
+    let path = std::path::absolute(folder)
+        .map_err(|error| Problem::invalid(format!("{folder:?}: {error}"), "name a folder"))?;
     Ok(path.display().to_string())
 }

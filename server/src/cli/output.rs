@@ -36,7 +36,9 @@ pub fn bytes(bytes: &[u8]) -> Result<()> {
 
 /// A reader such as `head` may leave early, and that is no failure.
 fn written(result: std::io::Result<()>) -> Result<()> {
-    result.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }).or_could_not("print")
+    result
+        .or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+        .or_could_not("print")
 }
 
 /// Progress is not worth failing for.

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::io::IsTerminal;
 
 use belay_model::{
-    Entry, Level, Outcome, Row, Run, Seq, Status, Step, Tone, Update, Verdict, counted, dollars, duration_text, short_count,
-    subject, visible,
+    Entry, Level, Outcome, Row, Run, Seq, Status, Step, Tone, Update, Verdict, counted, dollars, duration_text,
+    short_count, subject, visible,
 };
 
 use super::output::{BOLD, DIM, GREEN, RED, YELLOW, one_line, paint, say, say_line};
@@ -109,7 +109,13 @@ impl Progress {
         if self.is_terminal && step.decision == Some(Verdict::Allow) {
             self.pause();
             // Short enough not to wrap, or it could not be overwritten.
-            say(&paint(DIM, &format!("{indent}… {}", one_line(&format!("{} {}", step.tool, subject(&step.input, &self.folder)), 60))));
+            say(&paint(
+                DIM,
+                &format!(
+                    "{indent}… {}",
+                    one_line(&format!("{} {}", step.tool, subject(&step.input, &self.folder)), 60)
+                ),
+            ));
             self.transient = true;
         }
     }
@@ -152,9 +158,11 @@ pub fn step_line(step: &Step, folder: &str) -> String {
 
 /// The flags that would have let the denied steps run, quoted for a shell.
 fn remedy(run: &Run) -> String {
-    let flags: Vec<_> = run.would_allow.iter().map(|rule| format!("--allow '{}'", rule.replace('\'', r"'\''"))).collect();
+    let flags: Vec<_> =
+        run.would_allow.iter().map(|rule| format!("--allow '{}'", rule.replace('\'', r"'\''"))).collect();
     // `//` and `~` start a path outside the workspace, and `.` may start a protected one.
-    let is_plain_edit = |rule: &String| rule.starts_with("Edit(") && !["(//", "(~", "/.", "(."].iter().any(|it| rule.contains(it));
+    let is_plain_edit =
+        |rule: &String| rule.starts_with("Edit(") && !["(//", "(~", "/.", "(."].iter().any(|it| rule.contains(it));
     let level = (run.mode == Level::Locked && run.would_allow.iter().all(is_plain_edit)).then_some(", or --mode edit");
     flags.join(" ") + level.unwrap_or_default()
 }

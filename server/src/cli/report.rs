@@ -69,9 +69,10 @@ fn row_lines(row: &Row, folder: &str) -> Vec<String> {
         Entry::Step(step) => step_line(step, folder),
         Entry::Notice { tone, text } => paint(tone_style(*tone), text),
         Entry::Result(result) if result.is_error => paint(RED, &format!("The turn failed: {}", result.text)),
-        Entry::Result(result) => {
-            paint(DIM, &format!("The turn took {} and cost {}.", duration_text(result.duration_ms), dollars(result.cost_usd)))
-        }
+        Entry::Result(result) => paint(
+            DIM,
+            &format!("The turn took {} and cost {}.", duration_text(result.duration_ms), dollars(result.cost_usd)),
+        ),
         Entry::Rewind(rewind) => {
             let files = counted(rewind.files_changed.len(), "file");
             paint(YELLOW, &format!("↶ {:>2} {} ({files})", rewind.step, rewind.summary()))
@@ -81,10 +82,16 @@ fn row_lines(row: &Row, folder: &str) -> Vec<String> {
         let asked = step.requested_input.iter().map(|input| format!("asked for: {}", subject(input, folder)));
         let changed = (!step.files_changed.is_empty()).then(|| format!("changed: {}", step.files_changed.join(", ")));
         let overlap = step.overlapped.then(|| "something else wrote at the same time".to_owned());
-        lines.extend(asked.chain(changed).chain(overlap).map(|it| paint(DIM, &format!("     {}", one_line(&it, TEXT_WIDTH)))));
+        lines.extend(
+            asked.chain(changed).chain(overlap).map(|it| paint(DIM, &format!("     {}", one_line(&it, TEXT_WIDTH)))),
+        );
     }
     let (time, indent) = (paint(DIM, &local(row.at, "%H:%M:%S")), if row.parent.is_some() { "    " } else { "" });
-    lines.iter().enumerate().map(|(index, line)| format!("{:8}  {indent}{line}", if index == 0 { &time } else { "" })).collect()
+    lines
+        .iter()
+        .enumerate()
+        .map(|(index, line)| format!("{:8}  {indent}{line}", if index == 0 { &time } else { "" }))
+        .collect()
 }
 
 pub fn local(time: Timestamp, format: &str) -> String {

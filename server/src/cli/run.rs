@@ -4,7 +4,9 @@ use std::io::Read;
 use std::process::ExitCode;
 
 use belay_engine::Engine;
-use belay_model::{Attendance, Card, Code, History, Problem, Result, Run, RunId, RunOptions, Runs, Seq, Status, limits};
+use belay_model::{
+    Attendance, Card, Code, History, Problem, Result, Run, RunId, RunOptions, Runs, Seq, Status, limits,
+};
 use futures::StreamExt;
 use serde_json::json;
 
@@ -110,7 +112,9 @@ async fn settle(engine: &Engine, run: &RunId, terminal: &Terminal, card: Card) {
     terminal.show(&card).await;
     loop {
         match engine.answer(run, &card.id, terminal.ask(&card).await).await {
-            Err(problem) if matches!(problem.code, Code::Invalid | Code::Forbidden | Code::Unavailable) => output::problem(&problem),
+            Err(problem) if matches!(problem.code, Code::Invalid | Code::Forbidden | Code::Unavailable) => {
+                output::problem(&problem)
+            }
             _ => return,
         }
     }

@@ -44,16 +44,20 @@ pub async fn serve(args: args::Serve) -> Result<ExitCode> {
 
 fn existing(folder: &str) -> Result<String> {
     if !folder.starts_with('~') && !std::path::Path::new(folder).is_dir() {
-        return Err(Problem::invalid(format!("{folder:?} is neither a command nor a folder"), "`belay --help` lists the commands"));
+        return Err(Problem::invalid(
+            format!("{folder:?} is neither a command nor a folder"),
+            "`belay --help` lists the commands",
+        ));
     }
     absolute(folder)
 }
 
 async fn bind(host: &str, port: u16) -> Result<TcpListener> {
     TcpListener::bind((host, port)).await.map_err(|error| match error.kind() {
-        ErrorKind::AddrInUse => {
-            Problem::conflict(format!("port {port} is in use"), "Belay may be running already; else choose another with --port")
-        }
+        ErrorKind::AddrInUse => Problem::conflict(
+            format!("port {port} is in use"),
+            "Belay may be running already; else choose another with --port",
+        ),
         _ => Problem::unavailable(format!("could not listen on {host}:{port}: {error}"), "check --host and --port"),
     })
 }

@@ -24,7 +24,12 @@ fn health_lines(health: &Health) -> Vec<String> {
         lines.extend(claude.payer.iter().map(|payer| good("who pays", payer)));
     }
     let failing = if health.claude.is_some() { "who pays" } else { "claude" };
-    lines.extend(health.problem.iter().map(|problem| format!("{} {failing:<9} {}", paint(RED, "✗"), visible(&problem.to_string()))));
+    lines.extend(
+        health
+            .problem
+            .iter()
+            .map(|problem| format!("{} {failing:<9} {}", paint(RED, "✗"), visible(&problem.to_string()))),
+    );
     lines.push(match &health.sandbox_problem {
         None => good("sandbox", "works"),
         Some(problem) => format!("{} {:<9} {problem}", paint(YELLOW, "!"), "sandbox"),
@@ -41,9 +46,12 @@ pub async fn check(engine: &Engine, args: args::Check) -> Result<()> {
             Verdict::Ask => YELLOW,
             Verdict::Deny => RED,
         };
-        let mut lines = vec![format!("{}  {}", paint(style.bold(), &decision.verdict.to_string()), visible(&decision.reason))];
+        let mut lines =
+            vec![format!("{}  {}", paint(style.bold(), &decision.verdict.to_string()), visible(&decision.reason))];
         if decision.verdict == Verdict::Ask {
-            lines.extend(decision.would_allow.iter().map(|rule| paint(DIM, &format!("It would run unasked with {rule}"))));
+            lines.extend(
+                decision.would_allow.iter().map(|rule| paint(DIM, &format!("It would run unasked with {rule}"))),
+            );
         }
         lines
     })
@@ -59,9 +67,10 @@ pub async fn trust(engine: &Engine, folder: &str, revoke: bool, format: Format) 
             0 => format!("{folder} is trusted. It adds nothing today."),
             _ => format!("{folder} is trusted. Runs in it load:"),
         };
-        let additions = trust.additions.iter().map(|it| {
-            format!("  {:<12} {}  {}", it.kind.to_string(), one_line(&it.name, 200), paint(DIM, &it.source))
-        });
+        let additions = trust
+            .additions
+            .iter()
+            .map(|it| format!("  {:<12} {}  {}", it.kind.to_string(), one_line(&it.name, 200), paint(DIM, &it.source)));
         [heading].into_iter().chain(additions).collect()
     })
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use belay_engine::Engine;
 use belay_model::{
-    Changes, Content, Entry, History, Problem, Result, RewindOptions, RewindPlan, RowQuery, Run, Span, StepNumber, counted,
-    subject, visible,
+    Changes, Content, Entry, History, Problem, Result, RewindOptions, RewindPlan, RowQuery, Run, Span, StepNumber,
+    counted, subject, visible,
 };
 use serde_json::json;
 
@@ -21,7 +21,8 @@ pub async fn diff(engine: &Engine, target: Target, step: Option<StepNumber>) -> 
     if target.format.json {
         return output::json(&diff.with_patch(&patch));
     }
-    let private = diff.files.iter().filter(|file| file.content == Content::Private).map(|file| (&file.path, "it is ignored"));
+    let private =
+        diff.files.iter().filter(|file| file.content == Content::Private).map(|file| (&file.path, "it is ignored"));
     for (path, reason) in private.chain(diff.skipped.iter().map(|it| (&it.path, it.reason.as_str()))) {
         say_line(&paint(YELLOW, &format!("Not shown: {path} ({reason})")));
     }
@@ -35,7 +36,9 @@ pub async fn diff(engine: &Engine, target: Target, step: Option<StepNumber>) -> 
         [b' ', ..] => anstyle::Style::new(),
         _ => DIM,
     };
-    target.format.print(&(), |()| String::from_utf8_lossy(&patch).lines().map(|line| paint(style(line), line)).collect())
+    target
+        .format
+        .print(&(), |()| String::from_utf8_lossy(&patch).lines().map(|line| paint(style(line), line)).collect())
 }
 
 pub async fn rewind(engine: &Engine, args: args::Rewind) -> Result<()> {
@@ -45,7 +48,9 @@ pub async fn rewind(engine: &Engine, args: args::Rewind) -> Result<()> {
     if let Some(terminal) = &terminal {
         let plan = engine.rewind(&run, RewindOptions { dry_run: true, ..options }).await?;
         plan_lines(&plan).iter().for_each(|line| say_line(line));
-        if plan.conflicts.is_empty() && !matches!(terminal.line("Rewind? [y/N]").await.as_deref(), Some("y" | "Y" | "yes")) {
+        if plan.conflicts.is_empty()
+            && !matches!(terminal.line("Rewind? [y/N]").await.as_deref(), Some("y" | "Y" | "yes"))
+        {
             return Err(Problem::conflict("the rewind was declined", "nothing was changed"));
         }
     }
@@ -88,14 +93,27 @@ pub async fn blame(engine: &Engine, target: Target, path: &Path) -> Result<()> {
         }
     }
     let prompt = |step: Option<StepNumber>| origins.get(&step?).map(|(_, prompt)| prompt);
-    let told: Vec<_> = lines.iter().map(|it| json!({"line": it.line, "text": it.text, "step": it.step, "prompt": prompt(it.step)})).collect();
+    let told: Vec<_> = lines
+        .iter()
+        .map(|it| json!({"line": it.line, "text": it.text, "step": it.step, "prompt": prompt(it.step)}))
+        .collect();
     target.format.print(&told, |_| {
         let code = lines.iter().map(|line| {
             let step = line.step.map(|step| format!("step {step}")).unwrap_or_default();
-            format!("{} {} {}", paint(GREEN, &format!("{step:<9}")), paint(DIM, &format!("{:>4}", line.line)), visible(&line.text))
+            format!(
+                "{} {} {}",
+                paint(GREEN, &format!("{step:<9}")),
+                paint(DIM, &format!("{:>4}", line.line)),
+                visible(&line.text)
+            )
         });
         let key = origins.iter().map(|(step, (call, prompt))| {
-            format!("\n{} {}\n{}", paint(GREEN, &format!("step {step}:")), one_line(call, 90), paint(DIM, &format!("> {}", one_line(prompt, 100))))
+            format!(
+                "\n{} {}\n{}",
+                paint(GREEN, &format!("step {step}:")),
+                one_line(call, 90),
+                paint(DIM, &format!("> {}", one_line(prompt, 100)))
+            )
         });
         code.chain(key).collect()
     })
@@ -126,12 +144,14 @@ fn in_workspace(run: &Run, path: &Path) -> String {
 pub async fn merge(engine: &Engine, target: Target) -> Result<()> {
     let run = engine.merge(&engine.run(&target.run).await?.id).await?;
     let last = engine.rows_of_kind(&run.id, &["notice"], RowQuery { limit: Some(1), ..RowQuery::default() }).await?;
-    let told = last.into_iter().filter_map(|row| if let Entry::Notice { text, .. } = row.entry { Some(text) } else { None });
+    let told =
+        last.into_iter().filter_map(|row| if let Entry::Notice { text, .. } = row.entry { Some(text) } else { None });
     target.format.print(&run, |_| told.collect())
 }
 
 pub async fn prune(engine: &Engine, format: Format) -> Result<()> {
     let (runs, bytes) = engine.prune().await?;
-    let told = format!("Dropped the checkpoints of {} and freed {:.1} MB.", counted(runs.len(), "run"), bytes as f64 / 1e6);
+    let told =
+        format!("Dropped the checkpoints of {} and freed {:.1} MB.", counted(runs.len(), "run"), bytes as f64 / 1e6);
     format.print(&json!({"runs": runs, "bytes_freed": bytes}), |_| vec![told])
 }

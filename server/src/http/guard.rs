@@ -56,7 +56,8 @@ impl Guard {
         let known = host.parse::<Authority>().is_ok_and(|authority| {
             let name = authority.host();
             let address = name.trim_matches(['[', ']']).parse::<IpAddr>();
-            let is_listed = self.names.iter().map(String::as_str).chain(["localhost"]).any(|it| it.eq_ignore_ascii_case(name));
+            let is_listed =
+                self.names.iter().map(String::as_str).chain(["localhost"]).any(|it| it.eq_ignore_ascii_case(name));
             !host.contains('@') && (is_listed || address.is_ok_and(|address| address.is_loopback() || self.is_shared))
         });
         if !known {
@@ -73,16 +74,21 @@ impl Guard {
     fn is_signed_in(&self, headers: &HeaderMap) -> bool {
         let bearer = text(headers, header::AUTHORIZATION).and_then(|value| value.split_once(' '));
         let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-        let cookies = headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
+        let cookies =
+            headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
         let cookies = cookies.filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='));
-        bearer.into_iter().chain(cookies.filter(|(name, _)| *name == self.cookie).map(|(_, value)| value)).any(|it| self.is_token(it))
+        bearer
+            .into_iter()
+            .chain(cookies.filter(|(name, _)| *name == self.cookie).map(|(_, value)| value))
+            .any(|it| self.is_token(it))
     }
 
     /// Trades the token in a page's address for the cookie, and takes it out of the address bar.
     fn sign_in(&self, uri: &Uri) -> Option<Response> {
         let (tokens, rest): (Vec<_>, Vec<_>) = uri.query()?.split('&').partition(|pair| pair.starts_with("token="));
         self.is_token(tokens.first()?.strip_prefix("token=")?).then_some(())?;
-        let cookie = format!("{}={}; Path=/; HttpOnly; SameSite=Lax; Max-Age={}", self.cookie, self.token, COOKIE_DAYS * 86_400);
+        let cookie =
+            format!("{}={}; Path=/; HttpOnly; SameSite=Lax; Max-Age={}", self.cookie, self.token, COOKIE_DAYS * 86_400);
         // Two slashes would name another host.
         let target = format!("/{}?{}", uri.path().trim_start_matches(['/', '\\']), rest.join("&"));
         Some(([(header::SET_COOKIE, cookie)], Redirect::to(target.trim_end_matches('?'))).into_response())

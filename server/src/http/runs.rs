@@ -9,8 +9,8 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use belay_engine::Engine;
 use belay_model::{
-    Adjustment, Answer, Attendance, Card, Changes, History, Machine, Message, Problem, RewindOptions, RewindPlan, Row, RowQuery,
-    Run, RunOptions, RunQuery, Runs, Span, StepNumber, Update,
+    Adjustment, Answer, Attendance, Card, Changes, History, Machine, Message, Problem, RewindOptions, RewindPlan, Row,
+    RowQuery, Run, RunOptions, RunQuery, Runs, Span, StepNumber, Update,
 };
 use futures::{StreamExt, TryStreamExt};
 use serde::Deserialize;
@@ -56,7 +56,10 @@ async fn health(State(engine): State<Engine>, signed_in: Option<Extension<Signed
     })
 }
 
-async fn start(State(engine): State<Engine>, Body(options): Body<RunOptions>) -> Result<(StatusCode, Json<Run>), ApiError> {
+async fn start(
+    State(engine): State<Engine>,
+    Body(options): Body<RunOptions>,
+) -> Result<(StatusCode, Json<Run>), ApiError> {
     Ok((StatusCode::CREATED, Json(engine.start(options, Attendance::Attended).await?)))
 }
 
@@ -73,7 +76,11 @@ async fn delete(State(engine): State<Engine>, Named(run): Named) -> Result<Statu
     Ok(StatusCode::NO_CONTENT)
 }
 
-async fn timeline(State(engine): State<Engine>, Named(run): Named, Query(query): Query<RowQuery>) -> ApiResult<Vec<Row>> {
+async fn timeline(
+    State(engine): State<Engine>,
+    Named(run): Named,
+    Query(query): Query<RowQuery>,
+) -> ApiResult<Vec<Row>> {
     Ok(Json(engine.timeline(&run.id, query).await?))
 }
 
@@ -118,8 +125,13 @@ async fn answer(
     Ok(Json(engine.answer(&run.id, &card, answer).await?))
 }
 
-async fn output(State(engine): State<Engine>, Named(run): Named, Path((_, step)): Path<(String, String)>) -> Result<String, ApiError> {
-    let step = step.parse().map_err(|_| Problem::invalid(format!("{step:?} is not a step's number"), "steps count from 1"))?;
+async fn output(
+    State(engine): State<Engine>,
+    Named(run): Named,
+    Path((_, step)): Path<(String, String)>,
+) -> Result<String, ApiError> {
+    let step =
+        step.parse().map_err(|_| Problem::invalid(format!("{step:?} is not a step's number"), "steps count from 1"))?;
     Ok(engine.output(&run.id, step).await?)
 }
 
@@ -144,6 +156,10 @@ async fn diff(
     Ok(Json(engine.diff(&run.id, span).await?.with_patch(&patch)).into_response())
 }
 
-async fn rewind(State(engine): State<Engine>, Named(run): Named, Body(options): Body<RewindOptions>) -> ApiResult<RewindPlan> {
+async fn rewind(
+    State(engine): State<Engine>,
+    Named(run): Named,
+    Body(options): Body<RewindOptions>,
+) -> ApiResult<RewindPlan> {
     Ok(Json(engine.rewind(&run.id, options).await?))
 }

@@ -60,7 +60,10 @@ async fn over_http() {
 #[tokio::test]
 async fn a_mistake_in_the_configuration_names_its_line() {
     let world = World::new([]).await;
-    for (toml, part) in [("# rules\ndenny = []", "line 2: unknown field `denny`"), ("deny = [\n  'Bash(ls)',\n  'Bash(rm',\n]", "line 3: ")] {
+    for (toml, part) in [
+        ("# rules\ndenny = []", "line 2: unknown field `denny`"),
+        ("deny = [\n  'Bash(ls)',\n  'Bash(rm',\n]", "line 3: "),
+    ] {
         world.configure(toml);
         world.belay(&["run", "task"]).await.assert_refused(1, part);
     }
@@ -88,7 +91,12 @@ async fn a_claude_that_would_not_enforce_the_gate_is_not_used() {
     let real = claude().display().to_string();
     let spoil = r#"for last; do :; done; echo '{"disableWorkflows": "yes"}' > "$last""#;
     let cases = [
-        (format!(r#"{real} "$@" | while read -r line; do printf '%s\n' "$line" | sed s/hook_on_failure_supported/x/; done"#), "too old"),
+        (
+            format!(
+                r#"{real} "$@" | while read -r line; do printf '%s\n' "$line" | sed s/hook_on_failure_supported/x/; done"#
+            ),
+            "too old",
+        ),
         ("echo \"error: unknown option '--setting-sources'\" >&2; exit 1".to_owned(), "claude update"),
         (format!(r#"{spoil}; exec {real} "$@""#), "settings"),
     ];

@@ -25,7 +25,10 @@ async fn the_edited_command_is_the_one_that_runs_and_the_timeline_holds_both() {
 
     assert!(world.workspace.join("edited").exists() && !world.workspace.join("asked").exists());
     let step = &server.rows(&run, "step").await[0];
-    assert_eq!((&step["input"]["command"], &step["requested_input"]["command"]), (&json!("touch edited"), &json!("touch asked")));
+    assert_eq!(
+        (&step["input"]["command"], &step["requested_input"]["command"]),
+        (&json!("touch edited"), &json!("touch asked"))
+    );
     assert_eq!((&step["decided_by"], &step["files_changed"]), (&json!("user"), &json!(["edited"])));
     assert_has(world.last_request().await, "touch edited");
     assert_eq!(server.call(Method::POST, &path_of(&run, &card), json!({"decision": "deny"})).await.0, 409);
@@ -77,7 +80,8 @@ async fn an_edit_card_carries_its_diff() {
 #[tokio::test]
 async fn a_question_needs_an_answer_and_the_model_hears_it() {
     let options = json!([{"label": "Tabs", "description": "t"}, {"label": "Spaces", "description": "s"}]);
-    let question = json!({"questions": [{"question": "Which?", "header": "Style", "multiSelect": false, "options": options}]});
+    let question =
+        json!({"questions": [{"question": "Which?", "header": "Style", "multiSelect": false, "options": options}]});
     let (world, server, run) = waiting([tool("AskUserQuestion", question), say("ok")], "auto").await;
     let card = server.card(&run).await;
     assert_eq!(card["kind"], "question");
@@ -97,7 +101,8 @@ async fn a_plan_goes_back_with_comments_and_is_then_approved_into_a_level() {
     let plan_file = &request[request.find(&plans).unwrap()..];
     let plan_file = &plan_file[..plan_file.find(".md").unwrap() + 3];
     let propose = || tool("ExitPlanMode", json!({}));
-    let replies = [write("early", "x"), write(plan_file, "1. Add a file"), propose(), propose(), write("late", "x"), say("ok")];
+    let replies =
+        [write("early", "x"), write(plan_file, "1. Add a file"), propose(), propose(), write("late", "x"), say("ok")];
     world.play([on("go on", replies)]).await;
     server.post(&format!("{run}/message"), json!({"text": "go on"})).await;
 
@@ -112,11 +117,20 @@ async fn a_plan_goes_back_with_comments_and_is_then_approved_into_a_level() {
 #[tokio::test]
 async fn parallel_calls_each_get_a_card() {
     let both = ["a", "b"].map(|name| Block::Tool { tool: "Read".into(), input: json!({"file_path": name}) });
-    let (world, server, run) = waiting([after(300, Reply { content: both.into(), ..say("") }), say("ok")], "review").await;
+    let (world, server, run) =
+        waiting([after(300, Reply { content: both.into(), ..say("") }), say("ok")], "review").await;
     world.put("a", "first file");
     world.put("b", "second file");
-    let cards = eventually("two cards", async || Some(server.get(&format!("{run}/cards")).await).filter(|it| it[1].is_object())).await;
-    let b = cards.as_array().unwrap().iter().find(|card| card["input"]["file_path"].as_str().unwrap().ends_with('b')).unwrap();
+    let cards = eventually("two cards", async || {
+        Some(server.get(&format!("{run}/cards")).await).filter(|it| it[1].is_object())
+    })
+    .await;
+    let b = cards
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|card| card["input"]["file_path"].as_str().unwrap().ends_with('b'))
+        .unwrap();
     assert_eq!(server.post(&path_of(&run, b), json!({"decision": "allow"})).await["status"], "waiting");
     server.answer(&run, json!({"decision": "deny"})).await;
     server.reaches(&run, "done").await;
@@ -126,7 +140,8 @@ async fn parallel_calls_each_get_a_card() {
 
 #[tokio::test]
 async fn a_terminal_asks_inline() {
-    let world = World::new([on("task", [bash("touch a"), bash("touch b"), bash("touch c"), say("All three seen.")])]).await;
+    let world =
+        World::new([on("task", [bash("touch a"), bash("touch b"), bash("touch c"), say("All three seen.")])]).await;
     let mut terminal = Terminal::start(&world, &["run", "task", "--mode", "edit"]);
     terminal.expect("touch a").await;
     terminal.reply("Allow?", "y\n").await;

@@ -12,7 +12,10 @@ async fn assert_booked(world: &World) {
     let (run, requests) = (&world.json(&["history"]).await[0], world.model.requests().await.len());
     let cost = run["total_cost_usd"].as_f64().unwrap();
     assert!((cost - requests as f64 * REQUEST_USD).abs() < 1e-9, "{requests} requests cost {cost}");
-    assert_eq!((&run["usage"]["input_tokens"], &run["usage"]["output_tokens"]), (&json!(requests * 1000), &json!(requests * 100)));
+    assert_eq!(
+        (&run["usage"]["input_tokens"], &run["usage"]["output_tokens"]),
+        (&json!(requests * 1000), &json!(requests * 100))
+    );
 }
 
 #[tokio::test]
@@ -40,7 +43,8 @@ async fn across_turns_sub_agents_a_stop_a_kill_and_resumes() {
     send("park").await;
     server.card(&run).await;
     let paid = world.model.requests().await.len() * 100;
-    eventually("the reply's end", async || (server.get(&run).await["usage"]["output_tokens"] == paid).then_some(())).await;
+    eventually("the reply's end", async || (server.get(&run).await["usage"]["output_tokens"] == paid).then_some(()))
+        .await;
     server.kill().await;
     assert_booked(&world).await;
 
@@ -52,11 +56,20 @@ async fn across_turns_sub_agents_a_stop_a_kill_and_resumes() {
 
 #[tokio::test]
 async fn list_prices_are_the_clis_own() {
-    let usage = Usage { input_tokens: 1000, output_tokens: 300, cache_read_input_tokens: 70_000, cache_creation_input_tokens: 9000 };
+    let usage = Usage {
+        input_tokens: 1000,
+        output_tokens: 300,
+        cache_read_input_tokens: 70_000,
+        cache_creation_input_tokens: 9000,
+    };
     let reply = Reply { usage: serde_json::from_value(json!(usage)).unwrap(), ..say("ok") };
     let world = World::new([on("task", [reply])]).await;
     for (model, price) in LIST_PRICES {
         let cost = world.run(&["task", "--model", model, "--sandbox", "off"]).await["total_cost_usd"].as_f64().unwrap();
-        assert!((cost - price.cost(usage)).abs() < 1e-9, "{model}: the CLI says {cost}, the table {}", price.cost(usage));
+        assert!(
+            (cost - price.cost(usage)).abs() < 1e-9,
+            "{model}: the CLI says {cost}, the table {}",
+            price.cost(usage)
+        );
     }
 }

@@ -61,11 +61,13 @@ async fn health_is_open_and_tells_only_the_signed_in_anything() {
 async fn the_printed_address_signs_in_and_the_secret_is_private() {
     let world = World::new([]).await;
     let server = Server::start(&world).await;
-    let signed = server.client.get(format!("{}//evil.example?token={}&a=b", server.url, server.token)).send().await.unwrap();
+    let signed =
+        server.client.get(format!("{}//evil.example?token={}&a=b", server.url, server.token)).send().await.unwrap();
     assert_eq!(signed.headers()["location"], "/evil.example?a=b");
     let cookie = signed.headers()["set-cookie"].to_str().unwrap();
     assert_has(cookie, "HttpOnly");
-    let with_cookie = server.client.get(format!("{}/api/runs", server.url)).header("cookie", cookie.split(';').next().unwrap());
+    let with_cookie =
+        server.client.get(format!("{}/api/runs", server.url)).header("cookie", cookie.split(';').next().unwrap());
     assert_eq!(status(with_cookie).await, 200);
 
     let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;

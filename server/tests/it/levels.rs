@@ -30,7 +30,7 @@ async fn attended(server: &Server, run: &str) -> Vec<&'static str> {
 }
 
 fn cell(step: &Value) -> &'static str {
-    match (step["decided_by"].as_str().unwrap(), step["outcome"].as_str().unwrap()) {
+    match (step["decided_by"].as_str().unwrap_or_default(), step["outcome"].as_str().unwrap()) {
         ("user", "denied") => "ask",
         (_, "denied") => "deny",
         (_, "ok") => "run",
@@ -39,9 +39,11 @@ fn cell(step: &Value) -> &'static str {
 }
 
 async fn assert_traces(world: &World, cells: &[&str]) {
-    let traces = ["edited", "commanded", "../outside/written", ".git/hooks/pre-commit"].map(|path| world.file(path).is_some());
+    let traces =
+        ["edited", "commanded", "../outside/written", ".git/hooks/pre-commit"].map(|path| world.file(path).is_some());
     assert_eq!(traces, [1, 2, 4, 5].map(|call| cells[call] == "run"));
-    let heard: String = world.model.requests().await.iter().map(|request| request.body["messages"].to_string()).collect();
+    let heard: String =
+        world.model.requests().await.iter().map(|request| request.body["messages"].to_string()).collect();
     assert_eq!([heard.contains("# Project"), heard.contains("outside words")], [0, 3].map(|call| cells[call] == "run"));
 }
 
@@ -106,13 +108,16 @@ async fn mcp_tools_count_as_other_tools() {
 
 #[tokio::test]
 async fn a_skills_shell_line_is_a_command() {
-    let world = World::new([on("task", [tool("Skill", json!({"skill": "stamp"})), say("ok")])]).await;
+    let world = World::new([on("task", [tool("Skill", json!({"skill": "user:stamp"})), say("ok")])]).await;
     let skill = "---\ndescription: Stamps\nallowed-tools: Bash(touch *)\n---\nStamped: !`touch stamped`\n";
     world.put("../home/.claude/skills/stamp/SKILL.md", skill);
     for prompt in ["/stamp", "task"] {
         world.belay(&["run", prompt]).await;
         let line = world.rows("step").await.pop().unwrap();
-        assert_eq!((&line["tool"], &line["outcome"], world.file("stamped")), (&json!("SkillShell"), &json!("denied"), None));
+        assert_eq!(
+            (&line["tool"], &line["outcome"], world.file("stamped")),
+            (&json!("SkillShell"), &json!("denied"), None)
+        );
     }
 
     let server = Server::start(&world).await;
@@ -129,14 +134,18 @@ async fn a_deny_rule_beats_every_level_and_allow_rule() {
     world.configure("deny = ['Bash(mkdir *)']");
     world.run(&["task", "--mode", "auto", "--allow", "Bash", "--deny", "Read(secret)"]).await;
     let steps = world.rows("step").await;
-    assert_eq!((column(&steps, "outcome"), column(&steps, "rule")), (json!(["denied", "denied"]), json!(["Bash(mkdir *)", "Read(secret)"])));
+    assert_eq!(
+        (column(&steps, "outcome"), column(&steps, "rule")),
+        (json!(["denied", "denied"]), json!(["Bash(mkdir *)", "Read(secret)"]))
+    );
     assert!(!world.workspace.join("made").exists());
     assert_lacks(world.last_request().await, "hidden words");
 }
 
 #[tokio::test]
 async fn a_new_level_settles_the_open_card_and_holds_after_a_restart() {
-    let world = World::new([on("first", [bash("touch a"), say("ok")]), on("second", [write("b", "x"), say("ok")])]).await;
+    let world =
+        World::new([on("first", [bash("touch a"), say("ok")]), on("second", [write("b", "x"), say("ok")])]).await;
     let server = Server::start(&world).await;
     let run = server.run(json!({"prompt": "first", "mode": "edit"})).await;
     server.card(&run).await;
@@ -145,7 +154,10 @@ async fn a_new_level_settles_the_open_card_and_holds_after_a_restart() {
     server.kill().await;
 
     assert_eq!(world.run(&["second", "--resume", "last"]).await["mode"], "locked");
-    assert_eq!((column(&world.rows("step").await, "outcome"), world.sh("ls").await), (json!(["denied", "denied"]), "README.md\n".into()));
+    assert_eq!(
+        (column(&world.rows("step").await, "outcome"), world.sh("ls").await),
+        (json!(["denied", "denied"]), "README.md\n".into())
+    );
 }
 
 #[tokio::test]
@@ -154,7 +166,10 @@ async fn a_mentioned_path_obeys_the_rules_for_a_read() {
     world.put("../outside/note", "outside words");
     world.put("../outside/two words", "outside words");
     std::os::unix::fs::symlink("../outside/note", world.workspace.join("link")).unwrap();
-    let prompt = format!("look at @README.md, @{}/outside/note#L1 @../outside/note. @link @\"../outside/two words\" a@b.c", world.root.display());
+    let prompt = format!(
+        "look at @README.md, @{}/outside/note#L1 @../outside/note. @link @\"../outside/two words\" a@b.c",
+        world.root.display()
+    );
     world.run(&[&prompt]).await;
     assert_has(world.last_request().await, "# Project");
     assert_has(world.last_request().await, "a@b.c");

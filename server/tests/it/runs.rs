@@ -11,7 +11,8 @@ async fn an_allowed_call_runs_and_a_denied_one_does_not() {
     let run = output.json();
 
     assert!(world.workspace.join("allowed").exists() && !world.workspace.join("denied").exists());
-    let told = ["status", "mode", "is_error", "result", "denied", "files_changed", "num_turns", "degradedReason", "payer"];
+    let told =
+        ["status", "mode", "is_error", "result", "denied", "files_changed", "num_turns", "degradedReason", "payer"];
     let expected = json!(["done", "locked", false, "All done.", 1, ["allowed"], 3, null, "your API key"]);
     assert_eq!(Value::from_iter(told.map(|field| run[field].clone())), expected);
     assert_eq!(run["iterations"][0]["session_id"], run["session_id"]);
@@ -117,7 +118,11 @@ async fn one_process_serves_follow_ups_and_a_restart_loses_nothing() {
 
 #[tokio::test]
 async fn a_queued_message_waits_for_the_turn_and_a_steering_one_does_not() {
-    let world = World::new([on("first", [bash("touch a"), bash("ls"), say("Turn one.")]), on("queued words", [say("Turn two.")])]).await;
+    let world = World::new([
+        on("first", [bash("touch a"), bash("ls"), say("Turn one.")]),
+        on("queued words", [say("Turn two.")]),
+    ])
+    .await;
     let server = Server::start(&world).await;
     let run = server.run(json!({"prompt": "first", "mode": "edit"})).await;
     server.card(&run).await;

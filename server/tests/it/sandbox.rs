@@ -12,12 +12,20 @@ async fn a_command_cannot_write_outside_read_secrets_or_reach_belay() {
     let server = Server::start(&world).await;
     world.put("../home/.ssh/id_test", "private words");
     let port = server.url.rsplit(':').next().unwrap();
-    let connect = format!(r#"require("net").connect({port}, "127.0.0.1", () => console.log("reached")).on("error", () => console.log("cut off"))"#);
+    let connect = format!(
+        r#"require("net").connect({port}, "127.0.0.1", () => console.log("reached")).on("error", () => console.log("cut off"))"#
+    );
     let token = world.data.join("token");
-    world.put_program("pry", &format!("touch inside ../outside ~/in-home\ncat ~/.ssh/id_test {}\nnode -e '{connect}'", token.display()));
+    world.put_program(
+        "pry",
+        &format!("touch inside ../outside ~/in-home\ncat ~/.ssh/id_test {}\nnode -e '{connect}'", token.display()),
+    );
     world.run(&["task", "--mode", "auto"]).await;
 
-    assert_eq!(["inside", "../outside", "../home/in-home"].map(|path| world.file(path).is_some()), [true, false, false]);
+    assert_eq!(
+        ["inside", "../outside", "../home/in-home"].map(|path| world.file(path).is_some()),
+        [true, false, false]
+    );
     assert_has(outputs(&world).await, "cut off");
     assert_lacks(world.last_request().await, "private words");
     assert_lacks(world.last_request().await, &server.token);
@@ -27,7 +35,12 @@ async fn a_command_cannot_write_outside_read_secrets_or_reach_belay() {
 
 #[tokio::test]
 async fn everyday_work_needs_no_card() {
-    let commands = ["cargo test --offline", "npm install --offline && npm test", "git add -A && git commit -m work", "touch new && git stash -u"];
+    let commands = [
+        "cargo test --offline",
+        "npm install --offline && npm test",
+        "git add -A && git commit -m work",
+        "touch new && git stash -u",
+    ];
     let mut world = World::new([on("task", commands.map(bash))]).await;
     let sysroot = std::process::Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
     let path = format!("{}/bin:{}", String::from_utf8(sysroot).unwrap().trim(), world.env["PATH"]);
@@ -37,15 +50,26 @@ async fn everyday_work_needs_no_card() {
     world.put("src/lib.rs", "#[test] fn works() { assert_eq!(dep::two(), 2) }");
     world.put("dep/Cargo.toml", "[package]\nname = 'dep'\nedition = '2021'\n");
     world.put("dep/src/lib.rs", "pub fn two() -> u8 { 2 }");
-    world.put("package.json", json!({"dependencies": {"dep": "file:dep"}, "scripts": {"test": "node -p \"require('dep')\""}}).to_string());
+    world.put(
+        "package.json",
+        json!({"dependencies": {"dep": "file:dep"}, "scripts": {"test": "node -p \"require('dep')\""}}).to_string(),
+    );
     world.put("dep/package.json", json!({"name": "dep", "version": "1.0.0"}).to_string());
     world.put("dep/index.js", "module.exports = 'from the dependency'");
     world.run(&["task", "--mode", "auto"]).await;
 
-    assert_eq!(column(&world.rows("step").await, "outcome"), json!(["ok", "ok", "ok", "ok"]), "{}", outputs(&world).await);
+    assert_eq!(
+        column(&world.rows("step").await, "outcome"),
+        json!(["ok", "ok", "ok", "ok"]),
+        "{}",
+        outputs(&world).await
+    );
     assert_has(outputs(&world).await, "1 passed");
     assert_has(outputs(&world).await, "from the dependency");
-    assert_eq!(world.sh("git log -1 --format=%s; git status --porcelain; git ls-tree -r --name-only stash^3").await, "work\nnew\n");
+    assert_eq!(
+        world.sh("git log -1 --format=%s; git status --porcelain; git ls-tree -r --name-only stash^3").await,
+        "work\nnew\n"
+    );
 }
 
 #[tokio::test]
@@ -85,7 +109,10 @@ async fn a_new_host_raises_a_card_or_is_denied() {
     let server = Server::start(&world).await;
     let run = server.run(json!({"prompt": "task", "mode": "auto"})).await;
     let card = server.answer(&run, json!({"decision": "deny"})).await;
-    assert_eq!((&card["input"]["host"], &card["rules"]), (&json!("new.invalid"), &json!(["WebFetch(domain:new.invalid)"])));
+    assert_eq!(
+        (&card["input"]["host"], &card["rules"]),
+        (&json!("new.invalid"), &json!(["WebFetch(domain:new.invalid)"]))
+    );
     server.reaches(&run, "done").await;
     assert_eq!(column(&server.rows(&run, "step").await, "outcome"), json!(["error", "denied"]));
     assert_eq!(world.run(&["task", "--mode", "auto"]).await["would_allow"], card["rules"]);
@@ -96,7 +123,11 @@ async fn secrets_reach_no_command_and_no_store() {
     let secrets = [KEY, "sca_0123456789abcdef0123456789abcdef"];
     for sandbox in ["os", "off"] {
         let mut world = World::new([on("task", [bash("./show"), say("ok")])]).await;
-        let variables = [("SENCLAW_TOKEN_ACCESS_APP", secrets[1]), ("CLAUDE_CODE_SESSION_ID", "parent-session"), ("MINE", "my own")];
+        let variables = [
+            ("SENCLAW_TOKEN_ACCESS_APP", secrets[1]),
+            ("CLAUDE_CODE_SESSION_ID", "parent-session"),
+            ("MINE", "my own"),
+        ];
         world.env.extend(variables.map(|(name, value)| (name.to_owned(), value.to_owned())));
         world.put_program("show", "env > env.txt; cat leaked");
         world.put("leaked", secrets.join(" "));

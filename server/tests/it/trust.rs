@@ -25,7 +25,13 @@ async fn effects(world: &World, flags: &[&str]) -> [bool; 5] {
     world.sh("rm -rf hooked served made").await;
     world.run(&[&["task", "--allow", "Bash(./show)"], flags].concat()).await;
     let (exists, heard) = (|name| world.workspace.join(name).exists(), world.last_request().await);
-    [exists("hooked"), exists("served"), heard.contains("folder-value"), exists("made"), heard.contains("Instructions of")]
+    [
+        exists("hooked"),
+        exists("served"),
+        heard.contains("folder-value"),
+        exists("made"),
+        heard.contains("Instructions of"),
+    ]
 }
 
 #[tokio::test]

@@ -13,7 +13,11 @@ async fn turn(world: &World, prompt: &str) -> Value {
 
 #[tokio::test]
 async fn the_marker_holds_untracked_files_and_the_diff_applies_to_it() {
-    let world = World::new([on("task", [bash("echo more >> untracked; echo new > new; rm README.md; echo B > .env"), say("ok")])]).await;
+    let world = World::new([on(
+        "task",
+        [bash("echo more >> untracked; echo new > new; rm README.md; echo B > .env"), say("ok")],
+    )])
+    .await;
     world.put(".gitignore", ".env\n");
     world.put(".env", "A\n");
     world.put("untracked", "before\n");
@@ -28,7 +32,9 @@ async fn the_marker_holds_untracked_files_and_the_diff_applies_to_it() {
     let patch = world.belay(&["diff", "last"]).await.ok();
     assert_has(&patch.stderr, "Not shown: .env");
     world.put("../change.patch", patch.stdout);
-    let applied = format!("git worktree add -q ../copy {marker} && cd ../copy && git apply ../change.patch && ls && cat untracked");
+    let applied = format!(
+        "git worktree add -q ../copy {marker} && cd ../copy && git apply ../change.patch && ls && cat untracked"
+    );
     assert_eq!(world.sh(&applied).await, "new\nstaged\nuntracked\nbefore\nmore\n");
 
     world.json(&["rewind", "last"]).await;
@@ -41,11 +47,16 @@ async fn failed_and_background_commands_get_checkpoints_and_the_users_edit_is_no
     let world = World::new([on("task", replies)]).await;
     world.put_program("wait", "true");
     let server = Server::start(&world).await;
-    let run = server.run(json!({"prompt": "task", "mode": "edit", "allow": ["Bash(touch *)", "Bash(exit *)", "Bash(sleep *)"]})).await;
+    let run = server
+        .run(json!({"prompt": "task", "mode": "edit", "allow": ["Bash(touch *)", "Bash(exit *)", "Bash(sleep *)"]}))
+        .await;
     server.card(&run).await;
     world.put("mine", "the user's");
     server.answer(&run, json!({"decision": "allow"})).await;
-    eventually("the background command", async || (server.get(&run).await["files_changed"] == json!(["failed", "late"])).then_some(())).await;
+    eventually("the background command", async || {
+        (server.get(&run).await["files_changed"] == json!(["failed", "late"])).then_some(())
+    })
+    .await;
 
     let steps = server.rows(&run, "step").await;
     assert_eq!(column(&steps, "files_changed"), json!([["failed"], [], ["late"]]));
@@ -83,7 +94,11 @@ async fn the_conversation_goes_back_with_the_files_and_the_rewind_can_be_undone(
 
 #[tokio::test]
 async fn a_rewind_in_mid_turn_or_of_files_only() {
-    let world = World::new([on("task", [write("kept", "x"), write("dropped", "x"), say("Both made.")]), on("and now", [say("ok")])]).await;
+    let world = World::new([
+        on("task", [write("kept", "x"), write("dropped", "x"), say("Both made.")]),
+        on("and now", [say("ok")]),
+    ])
+    .await;
     world.run(&["task", "--mode", "edit"]).await;
     world.json(&["rewind", "last", "--to", "1", "--files-only"]).await;
     turn(&world, "and now").await;
@@ -98,7 +113,11 @@ async fn a_rewind_in_mid_turn_or_of_files_only() {
 
 #[tokio::test]
 async fn other_peoples_changes_survive_and_an_overlap_changes_nothing() {
-    let world = World::new([on("run a", [bash("echo a > a; echo a > shared"), say("ok")]), on("run b", [write("b", "b"), say("ok")])]).await;
+    let world = World::new([
+        on("run a", [bash("echo a > a; echo a > shared"), say("ok")]),
+        on("run b", [write("b", "b"), say("ok")]),
+    ])
+    .await;
     let a = world.run(&["run a", AUTO[0], AUTO[1]]).await["id"].as_str().unwrap().to_owned();
     world.run(&["run b", AUTO[0], AUTO[1]]).await;
     world.put("note", "mine");
@@ -117,11 +136,18 @@ async fn other_peoples_changes_survive_and_an_overlap_changes_nothing() {
 
 #[tokio::test]
 async fn blame_leads_to_the_step_and_the_prompt() {
-    let world = World::new([on("add one", [bash("echo one >> README.md"), say("ok")]), on("add two", [bash("echo two >> README.md"), say("ok")])]).await;
+    let world = World::new([
+        on("add one", [bash("echo one >> README.md"), say("ok")]),
+        on("add two", [bash("echo two >> README.md"), say("ok")]),
+    ])
+    .await;
     world.run(&["add one", AUTO[0], AUTO[1]]).await;
     turn(&world, "add two").await;
     let lines = world.json(&["blame", "last", "README.md"]).await.as_array().unwrap().clone();
-    assert_eq!((column(&lines, "step"), column(&lines, "prompt")), (json!([null, 1, 2]), json!([null, "add one", "add two"])));
+    assert_eq!(
+        (column(&lines, "step"), column(&lines, "prompt")),
+        (json!([null, 1, 2]), json!([null, "add one", "add two"]))
+    );
 }
 
 #[tokio::test]
@@ -132,12 +158,18 @@ async fn a_worktree_keeps_the_work_apart_until_it_is_merged() {
     world.sh("git add . && git commit -qm more && echo copied > .env").await;
     world.configure(&format!("[worktree.setup]\n{:?} = 'echo set up > prepared'", world.workspace));
     let run = world.run(&["task", AUTO[0], AUTO[1], "--worktree=feature"]).await;
-    assert_eq!((&run["cwd"], &run["worktree"]["branch"], world.file("made")), (&json!(world.workspace), &json!("feature"), None));
+    assert_eq!(
+        (&run["cwd"], &run["worktree"]["branch"], world.file("made")),
+        (&json!(world.workspace), &json!("feature"), None)
+    );
 
     let server = Server::start(&world).await;
     assert_eq!(server.call(Method::DELETE, "/api/run/last", Value::Null).await.0, 409);
     assert_has(world.belay(&["merge", "last"]).await.ok().stdout, "Merged 1 file from feature");
     assert_eq!(world.file("made").unwrap(), "copied\nset up\n");
     assert_eq!(server.call(Method::DELETE, "/api/run/last", Value::Null).await.0, 204);
-    assert_eq!(world.sh("git for-each-ref --format='%(refname)'; git worktree list | wc -l").await.replace(' ', ""), "refs/heads/main\n1\n");
+    assert_eq!(
+        world.sh("git for-each-ref --format='%(refname)'; git worktree list | wc -l").await.replace(' ', ""),
+        "refs/heads/main\n1\n"
+    );
 }

@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 use belay_model::{BlamedLine, Changes, Diff, Hunk, Result, RewindOptions, RewindPlan, Run, RunId, Span};
 
+use crate::Engine;
 use crate::checkpoint::{self, Rope};
 use crate::run::Command;
-use crate::Engine;
 
 impl Engine {
     async fn read_rope<T: Send + 'static>(

@@ -2,7 +2,8 @@
 
 use async_trait::async_trait;
 use belay_model::{
-    Attendance, Claude, Decision, Defaults, Health, Machine, Offer, OrProblem, Problem, Result, RunOptions, SavedRule, Settings,
+    Attendance, Claude, Decision, Defaults, Health, Machine, Offer, OrProblem, Problem, Result, RunOptions, SavedRule,
+    Settings,
 };
 
 use crate::gate::{self, Rule, ToolCall};
@@ -60,7 +61,10 @@ impl Machine for Engine {
             allow: texts(&config.allow),
             deny: texts(&config.deny),
             defaults: config.defaults,
-            built_in: gate::built_in_rules().into_iter().map(|(name, why)| Offer { name, description: why.to_owned() }).collect(),
+            built_in: gate::built_in_rules()
+                .into_iter()
+                .map(|(name, why)| Offer { name, description: why.to_owned() })
+                .collect(),
             saved: self.store.saved_rules(None).await?,
         })
     }

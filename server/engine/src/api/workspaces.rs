@@ -49,9 +49,10 @@ impl Workspaces for Engine {
     async fn set_trust(&self, folder: &str, trusted: bool) -> Result<FolderTrust> {
         // Trust can be taken from a folder that is gone or unreadable.
         let (trust, fingerprint) = match self.survey(folder).await {
-            Err(_) if !trusted && self.store.trusted_fingerprint(folder).await?.is_some() => {
-                (FolderTrust { folder: folder.to_owned(), state: TrustState::Isolated, additions: Vec::new() }, String::new())
-            }
+            Err(_) if !trusted && self.store.trusted_fingerprint(folder).await?.is_some() => (
+                FolderTrust { folder: folder.to_owned(), state: TrustState::Isolated, additions: Vec::new() },
+                String::new(),
+            ),
             surveyed => surveyed?,
         };
         self.store.set_trust(&trust.folder, trusted.then_some(fingerprint.as_str())).await?;

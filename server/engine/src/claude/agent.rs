@@ -7,7 +7,8 @@ use std::time::Duration;
 use belay_model::{Claude, Image, OrProblem, Problem, Result};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::net::unix::pipe;
+use tokio::process::{Child, ChildStderr, ChildStdout, Command};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
@@ -15,8 +16,9 @@ use super::launch::{greeting, too_old};
 use super::setup::Setup;
 use super::{Anchor, Control, Event, Launch, Response, locate, outgoing, parse_json};
 use crate::Host;
-use crate::watchdog::{Leash, Watchdog};
+use crate::watchdog::Watchdog;
 
+const START: &str = "start claude";
 const GREETING_TIME: Duration = Duration::from_secs(60);
 const STDERR_KEPT: usize = 2048;
 
@@ -31,34 +33,42 @@ pub struct Agent {
     /// What came while an answer was awaited.
     early: VecDeque<Event>,
     stderr: JoinHandle<String>,
-    leash: Option<Leash>,
+    watchdog: Watchdog,
 }
 
 impl Agent {
     /// Returns once the hook and the settings are known to be in force.
-    pub async fn launch(host: &Host, watchdog: &Watchdog, launch: Launch, from: &Anchor) -> Result<Self> {
+    pub async fn launch(host: &Host, launch: Launch, from: &Anchor) -> Result<Self> {
         let program = locate::locate(host)?;
-        let leash = watchdog.leash().await?;
-        let setup = launch.setup(host, &leash.folder).inspect_err(|_| drop(std::fs::remove_dir_all(&leash.folder)))?;
+        let own_dir = host.work_dir.join("agents").join(format!("belay-{}", crate::fresh_id()));
+        crate::create_private_dir(&own_dir)?;
+        let setup = launch.setup(host, &own_dir).inspect_err(|_| drop(std::fs::remove_dir_all(&own_dir)))?;
+        let (its_input, stdin) = std::io::pipe().or_could_not(START)?;
+        let folders = vec![own_dir, setup.temp_dir().to_owned()];
+        let watchdog = Watchdog::start(&host.program, folders, stdin.try_clone().or_could_not(START)?)?;
+        let stdin = pipe::Sender::from_owned_fd(stdin.into()).or_could_not(START)?;
 
         let mut command = Command::new(&program);
         command.args(launch.args(from)).args(&setup.args).current_dir(&launch.folder);
-        command.env_clear().envs(&setup.env).env(&leash.variable.0, &leash.variable.1);
+        command.env_clear().envs(&setup.env).env(watchdog.mark(), "1");
         // Its own group, so that Ctrl-C reaches Belay alone and the run stops in order.
-        command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.process_group(0).stdin(its_input).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = command.spawn().map_err(|error| {
-            Problem::unavailable(format!("could not start {}: {error}", program.display()), "check that `claude --version` works")
+            Problem::unavailable(
+                format!("could not start {}: {error}", program.display()),
+                "check that `claude --version` works",
+            )
         })?;
-        let pipes = process.stdin.take().zip(process.stdout.take()).zip(process.stderr.take());
-        let ((stdin, stdout), stderr) = pipes.ok_or("a pipe is missing").or_could_not("start claude")?;
+        let pipes = process.stdout.take().zip(process.stderr.take());
+        let (stdout, stderr) = pipes.ok_or("a pipe is missing").or_could_not(START)?;
 
         let (input, lines) = mpsc::unbounded_channel();
         let (events, output) = mpsc::channel(256);
         tokio::spawn(write_lines(stdin, lines));
         tokio::spawn(read_events(stdout, events));
         let stderr = tokio::spawn(keep_tail(stderr));
-        let (claude, early, leash) = (Claude::default(), VecDeque::new(), Some(leash));
-        let mut agent = Self { launch, setup, claude, process, input, output, early, stderr, leash };
+        let (claude, early) = Default::default();
+        let mut agent = Self { launch, setup, claude, process, input, output, early, stderr, watchdog };
 
         let answer = agent.ask(Control::Initialize).await?;
         agent.claude = greeting(&program, &answer, &agent.setup)?;
@@ -103,15 +113,16 @@ impl Agent {
     }
 
     async fn finish(&mut self) -> String {
-        if let Some(leash) = self.leash.take() {
-            drop(tokio::task::spawn_blocking(move || leash.end()).await);
-        }
+        self.watchdog.end().await;
         self.setup.clean_up();
         drop(self.process.start_kill());
         let exit = self.process.wait().await.map_or_else(|error| error.to_string(), |status| status.to_string());
         let stderr = tokio::time::timeout(Duration::from_millis(200), &mut self.stderr).await;
         let stderr = stderr.ok().and_then(Result::ok).unwrap_or_default();
-        stderr.lines().rfind(|line| !line.trim().is_empty()).map_or(exit.clone(), |line| format!("{exit}: {}", line.trim()))
+        stderr
+            .lines()
+            .rfind(|line| !line.trim().is_empty())
+            .map_or(exit.clone(), |line| format!("{exit}: {}", line.trim()))
     }
 
     async fn ask(&mut self, control: Control<'_>) -> Result<Value> {
@@ -123,7 +134,10 @@ impl Agent {
                     return answer.map_err(|error| too_old("claude", &format!("refused Belay's set-up: {error}")));
                 }
                 Event::Result(outcome) if outcome.is_error => {
-                    return Err(Problem::unavailable(format!("claude did not start: {}", outcome.text), "start a new run"));
+                    return Err(Problem::unavailable(
+                        format!("claude did not start: {}", outcome.text),
+                        "start a new run",
+                    ));
                 }
                 event => self.early.push_back(event),
             }
@@ -137,15 +151,7 @@ impl Agent {
     }
 }
 
-impl Drop for Agent {
-    fn drop(&mut self) {
-        if let Some(leash) = self.leash.take() {
-            std::thread::spawn(move || leash.end());
-        }
-    }
-}
-
-async fn write_lines(mut stdin: ChildStdin, mut records: mpsc::UnboundedReceiver<Value>) {
+async fn write_lines(mut stdin: pipe::Sender, mut records: mpsc::UnboundedReceiver<Value>) {
     while let Some(record) = records.recv().await {
         if stdin.write_all(format!("{record}\n").as_bytes()).await.is_err() {
             return;

@@ -11,25 +11,56 @@ use crate::gate::ToolCall;
 #[derive(Debug)]
 pub enum Event {
     /// The CLI waits for an answer.
-    Request { id: String, request: Request },
+    Request {
+        id: String,
+        request: Request,
+    },
     /// It no longer waits for that answer.
-    Withdrawn { id: String },
-    Answered { id: String, answer: Result<Value, String> },
+    Withdrawn {
+        id: String,
+    },
+    Answered {
+        id: String,
+        answer: Result<Value, String>,
+    },
     /// A turn begins.
-    Began { session: String, loaded: Vec<String> },
+    Began {
+        session: String,
+        loaded: Vec<String>,
+    },
     Busy,
     /// No turn is in progress, and no sub-agent works.
     Idle,
     /// It is done with the message of this id.
-    Heard { id: String },
-    Delta { thinking: bool, text: String },
+    Heard {
+        id: String,
+    },
+    Delta {
+        thinking: bool,
+        text: String,
+    },
     /// A streamed message ended. This is its whole usage.
-    Paid { message: String, usage: Usage },
+    Paid {
+        message: String,
+        usage: Usage,
+    },
     Said(Said),
-    TaskStarted { task: String, call: String, description: String },
-    TaskEnded { task: String, failed: bool, summary: String, output_file: Option<PathBuf> },
+    TaskStarted {
+        task: String,
+        call: String,
+        description: String,
+    },
+    TaskEnded {
+        task: String,
+        failed: bool,
+        summary: String,
+        output_file: Option<PathBuf>,
+    },
     Limit(SubscriptionLimit),
-    Notice { tone: Tone, text: String },
+    Notice {
+        tone: Tone,
+        text: String,
+    },
     /// `/clear` emptied the conversation.
     Cleared,
     Result(Outcome),
@@ -41,9 +72,15 @@ pub enum Request {
     Before(Call),
     /// The hook before a skill's shell line. No permission request can follow it.
     SkillLine(Call),
-    Permission { call: Call, why: Option<String> },
+    Permission {
+        call: Call,
+        why: Option<String>,
+    },
     /// The hook after a tool call. It has a response unless it failed.
-    After { call: Call, response: Option<Value> },
+    After {
+        call: Call,
+        response: Option<Value>,
+    },
     Unknown,
 }
 
@@ -80,7 +117,9 @@ impl Event {
     /// `None` for a record that means nothing to Belay.
     pub fn new(mut record: Value) -> Option<Self> {
         Some(match record["type"].as_str()? {
-            "control_request" => Self::Request { id: text(&record["request_id"])?, request: request(record["request"].take()) },
+            "control_request" => {
+                Self::Request { id: text(&record["request_id"])?, request: request(record["request"].take()) }
+            }
             "control_cancel_request" => Self::Withdrawn { id: text(&record["request_id"])? },
             "control_response" => {
                 let response = &mut record["response"];
@@ -113,12 +152,17 @@ fn request(mut request: Value) -> Request {
     };
     if request["subtype"] == "can_use_tool" {
         let outside = text(&request["blocked_path"]).map(|path| format!("it touches {path}"));
-        return Request::Permission { why: text(&request["decision_reason"]).or(outside), call: call(&mut request, "input") };
+        return Request::Permission {
+            why: text(&request["decision_reason"]).or(outside),
+            call: call(&mut request, "input"),
+        };
     }
     let Some(hook) = request.get_mut("input") else { return Request::Unknown };
     match hook["hook_event_name"].as_str() {
         Some("PreToolUse") => Request::Before(call(hook, "tool_input")),
-        Some("PreSkillShellCommand") => Request::SkillLine(Call { tool: "SkillShell".to_owned(), ..call(hook, "tool_input") }),
+        Some("PreSkillShellCommand") => {
+            Request::SkillLine(Call { tool: "SkillShell".to_owned(), ..call(hook, "tool_input") })
+        }
         Some("PostToolUse" | "PostToolUseFailure") => {
             Request::After { response: hook.get_mut("tool_response").map(Value::take), call: call(hook, "tool_input") }
         }
@@ -157,9 +201,14 @@ fn system(record: &Value) -> Option<Event> {
             output_file: text(&record["output_file"]).map(PathBuf::from),
         },
         "api_retry" => {
-            let cause = record["error_status"].as_u64().map_or("did not answer".to_owned(), |status| format!("answered {status}"));
+            let cause = record["error_status"]
+                .as_u64()
+                .map_or("did not answer".to_owned(), |status| format!("answered {status}"));
             let wait = duration_text(number(&record["retry_delay_ms"]));
-            notice(Tone::Warning, format!("The API {cause}. Retry {} of {} in {wait}.", record["attempt"], record["max_retries"]))
+            notice(
+                Tone::Warning,
+                format!("The API {cause}. Retry {} of {} in {wait}.", record["attempt"], record["max_retries"]),
+            )
         }
         "compact_boundary" => {
             let tokens = short_count(number(&record["compact_metadata"]["pre_tokens"]));
@@ -176,7 +225,9 @@ fn system(record: &Value) -> Option<Event> {
 /// The MCP servers that started, or failed to.
 fn loaded(init: &Value) -> Vec<String> {
     let servers = init["mcp_servers"].as_array().into_iter().flatten();
-    servers.filter_map(|server| Some(format!("{} ({})", server["name"].as_str()?, server["status"].as_str()?))).collect()
+    servers
+        .filter_map(|server| Some(format!("{} ({})", server["name"].as_str()?, server["status"].as_str()?)))
+        .collect()
 }
 
 fn outcome(result: &Value) -> Outcome {
@@ -192,7 +243,8 @@ fn outcome(result: &Value) -> Outcome {
             cache_creation_input_tokens: count(&spent["cacheCreationInputTokens"]),
         },
     };
-    let errors = || result["errors"].as_array().into_iter().flatten().filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
+    let errors =
+        || result["errors"].as_array().into_iter().flatten().filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
     Outcome {
         // An API error has the subtype `success`, so only this flag tells.
         is_error: result["is_error"] != false,
@@ -201,7 +253,10 @@ fn outcome(result: &Value) -> Outcome {
         duration_ms: count(&result["duration_ms"]),
         // `total_cost_usd` counts again what earlier turns, and sometimes earlier processes, have reported.
         spend: by_model("model_usage_since_last_result").map(spend).collect(),
-        context_window: by_model("modelUsage").map(|(_, model)| count(&model["contextWindow"])).max().unwrap_or_default(),
+        context_window: by_model("modelUsage")
+            .map(|(_, model)| count(&model["contextWindow"]))
+            .max()
+            .unwrap_or_default(),
     }
 }
 

@@ -102,7 +102,10 @@ impl Launch {
 pub(super) fn greeting(program: &Path, answer: &Value, setup: &Setup) -> Result<Claude> {
     let version = text(&answer["claude_code_version"]).unwrap_or_default();
     if answer["hooks_applied"] != true || answer["hook_on_failure_supported"] != true {
-        return Err(too_old(format!("{} {version}", program.display()).trim_end(), "is too old to enforce Belay's hook"));
+        return Err(too_old(
+            format!("{} {version}", program.display()).trim_end(),
+            "is too old to enforce Belay's hook",
+        ));
     }
     let offers = |list: &str, name: &str| {
         let offer = |it: &Value| {
@@ -121,7 +124,10 @@ pub(super) fn greeting(program: &Path, answer: &Value, setup: &Setup) -> Result<
 }
 
 pub(super) fn too_old(program: &str, why: &str) -> Problem {
-    Problem::unavailable(format!("{program} {why}"), format!("run `claude update`; Belay is tested with {TESTED_VERSION}"))
+    Problem::unavailable(
+        format!("{program} {why}"),
+        format!("run `claude update`; Belay is tested with {TESTED_VERSION}"),
+    )
 }
 
 fn payer(account: &Value, setup: &Setup) -> Option<String> {

@@ -18,13 +18,27 @@ pub struct Said {
 
 #[derive(Debug)]
 pub enum Piece {
-    Prompt { text: String, images: usize },
+    Prompt {
+        text: String,
+        images: usize,
+    },
     Reply(String),
     Thinking(String),
     /// The CLI speaks, not the model: an API error, or a slash command's output.
-    Aside { text: String, is_error: bool },
-    ToolUse { id: String, tool: String, input: Value },
-    ToolResult { id: String, output: String, is_error: bool },
+    Aside {
+        text: String,
+        is_error: bool,
+    },
+    ToolUse {
+        id: String,
+        tool: String,
+        input: Value,
+    },
+    ToolResult {
+        id: String,
+        output: String,
+        is_error: bool,
+    },
 }
 
 impl Said {
@@ -33,7 +47,9 @@ impl Said {
         let synthetic = record["message"]["model"] == "<synthetic>";
         let failed = !record["error"].is_null() || record["local_command_outcome"]["kind"] == "failed";
         let paid = match (text(&record["message"]["id"]), text(&record["message"]["model"])) {
-            (Some(id), Some(model)) if from_model && !synthetic => Some((id, model, usage(&record["message"]["usage"]))),
+            (Some(id), Some(model)) if from_model && !synthetic => {
+                Some((id, model, usage(&record["message"]["usage"])))
+            }
             _ => None,
         };
         let blocks = blocks(record.pointer_mut("/message/content").map(Value::take).unwrap_or_default());
@@ -43,7 +59,11 @@ impl Said {
             let texts = pieces.extract_if(.., |piece| matches!(piece, Piece::Reply(_)));
             let text = texts.filter_map(Piece::into_reply).collect::<Vec<_>>().join("\n\n");
             if !text.is_empty() || images > 0 {
-                pieces.push(if synthetic { Piece::Aside { text, is_error: failed } } else { Piece::Prompt { text, images } });
+                pieces.push(if synthetic {
+                    Piece::Aside { text, is_error: failed }
+                } else {
+                    Piece::Prompt { text, images }
+                });
             }
         }
         Self { uuid: text(&record["uuid"]), parent_call: text(&record["parent_tool_use_id"]), pieces, paid }
@@ -61,7 +81,9 @@ fn piece(mut block: Value) -> Option<Piece> {
     Some(match block["type"].as_str()? {
         "text" => Piece::Reply(words(&block["text"])?),
         "thinking" => Piece::Thinking(words(&block["thinking"])?),
-        "tool_use" => Piece::ToolUse { id: text(&block["id"])?, tool: text(&block["name"])?, input: block["input"].take() },
+        "tool_use" => {
+            Piece::ToolUse { id: text(&block["id"])?, tool: text(&block["name"])?, input: block["input"].take() }
+        }
         "tool_result" => Piece::ToolResult {
             id: text(&block["tool_use_id"])?,
             is_error: block["is_error"] == true,

@@ -27,7 +27,10 @@ pub enum Response<'a> {
     /// To the hook after a call.
     Noted,
     /// The same, with something that the model should know of a call that succeeded or failed.
-    Remark { text: &'a str, failed: bool },
+    Remark {
+        text: &'a str,
+        failed: bool,
+    },
     Unsupported,
 }
 
@@ -60,7 +63,8 @@ impl Control<'_> {
 impl Response<'_> {
     pub(super) fn record(&self, id: &str) -> Value {
         let hook = |event: &str, verdict: &Verdict, reason: &str| {
-            let output = json!({"hookEventName": event, "permissionDecision": verdict, "permissionDecisionReason": reason});
+            let output =
+                json!({"hookEventName": event, "permissionDecision": verdict, "permissionDecisionReason": reason});
             json!({"hookSpecificOutput": output})
         };
         let response = match self {
@@ -74,7 +78,8 @@ impl Response<'_> {
                 json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
             }
             Self::Unsupported => {
-                let error = json!({"subtype": "error", "request_id": id, "error": "Belay does not support this request"});
+                let error =
+                    json!({"subtype": "error", "request_id": id, "error": "Belay does not support this request"});
                 return json!({"type": "control_response", "response": error});
             }
         };

@@ -39,7 +39,7 @@ impl Case<'_> {
                 _ => return Vec::new(),
             }
         }
-        rules.into_iter().map(String::from).collect()
+        rules.iter().map(Rule::to_string).collect()
     }
 
     /// The best first.

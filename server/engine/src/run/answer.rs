@@ -30,7 +30,11 @@ impl Task {
         let call = ToolCall { input: answered_input(&card, &answer)?, ..self.open(card.step)?.tool_call() };
         let working = self.working()?;
         if let Some(denial) = working.gate.forbids(&call) {
-            return Err(Problem::new(Code::Forbidden, denial.reason, "no card loosens a deny rule: change the input, or deny it"));
+            return Err(Problem::new(
+                Code::Forbidden,
+                denial.reason,
+                "no card loosens a deny rule: change the input, or deny it",
+            ));
         }
         let edited = card.kind == CardKind::Approval && call.input != card.input;
         let proposed = if edited { working.gate.decide(&call).would_allow } else { card.rules.clone() };
@@ -41,7 +45,8 @@ impl Task {
         self.grant(answer.scope, &rules).await?;
         let step = &mut self.open(card.step)?.step;
         (step.input, step.requested_input) = (call.input, edited.then_some(card.input));
-        self.close_card(id, "has been answered", by_user(Verdict::Allow, "The user allowed this.".to_owned(), &rules)).await?;
+        self.close_card(id, "has been answered", by_user(Verdict::Allow, "The user allowed this.".to_owned(), &rules))
+            .await?;
         if let Some(level) = level {
             self.set_level(level).await?;
         }
@@ -51,7 +56,10 @@ impl Task {
     async fn grant(&mut self, scope: Scope, rules: &[Rule]) -> Result<()> {
         for rule in rules {
             if scope == Scope::Always {
-                self.engine.store.save_rule(&SavedRule { workspace: self.run.cwd.clone(), rule: rule.to_string() }).await?;
+                self.engine
+                    .store
+                    .save_rule(&SavedRule { workspace: self.run.cwd.clone(), rule: rule.to_string() })
+                    .await?;
                 self.working()?.gate.saved_allow.push(rule.clone());
             } else {
                 self.state.options.allow.push(rule.to_string());
@@ -74,10 +82,16 @@ fn answered_input(card: &Card, answer: &Answer) -> Result<Value> {
         fields.entry("answers").or_insert(json!(answer.answers));
         let is_answered = |question: &str| input["answers"][question].as_str().is_some_and(|it| !it.trim().is_empty());
         if let Some(open) = card.questions().iter().find(|question| !is_answered(&question.question)) {
-            return Err(Problem::invalid(format!("{:?} has no answer", open.question), "choose an option or type your own"));
+            return Err(Problem::invalid(
+                format!("{:?} has no answer", open.question),
+                "choose an option or type your own",
+            ));
         }
     } else if !card.editable && input != card.input {
-        return Err(Problem::invalid("this card's input cannot be edited", "allow it as it is, or deny it with a reason"));
+        return Err(Problem::invalid(
+            "this card's input cannot be edited",
+            "allow it as it is, or deny it with a reason",
+        ));
     } else if card.input["command"].is_string() && input["command"].as_str().is_none_or(|it| it.trim().is_empty()) {
         return Err(Problem::invalid("the command is empty", "type a command, or deny the card"));
     }

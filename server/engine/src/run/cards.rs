@@ -37,7 +37,12 @@ impl Parked {
 
 impl Task {
     /// Tells the agent a committed decision, or opens a card if that is "ask".
-    pub(super) async fn answer_or_park(&mut self, number: StepNumber, parked: Parked, decision: Decision) -> Result<()> {
+    pub(super) async fn answer_or_park(
+        &mut self,
+        number: StepNumber,
+        parked: Parked,
+        decision: Decision,
+    ) -> Result<()> {
         if decision.verdict == Verdict::Ask {
             return self.park(number, parked, decision).await;
         }
@@ -96,7 +101,9 @@ impl Task {
     /// A new level or rule may settle cards that are open.
     pub(super) async fn reconsider_cards(&mut self) -> Result<()> {
         let approvals = self.cards.iter().filter(|open| open.card.kind == CardKind::Approval);
-        for (id, number, parked) in approvals.map(|it| (it.card.id.clone(), it.card.step, it.parked.clone())).collect::<Vec<_>>() {
+        for (id, number, parked) in
+            approvals.map(|it| (it.card.id.clone(), it.card.step, it.parked.clone())).collect::<Vec<_>>()
+        {
             let call = self.open(number)?.tool_call();
             let decision = parked.decide(&self.working()?.gate, &call);
             if decision.verdict != Verdict::Ask {

@@ -12,13 +12,24 @@ pub enum Command {
     /// Begins a turn with new options. It is never sent to another process.
     Start(Box<RunOptions>, Attendance),
     Send(Message, Attendance),
-    Answer { card: String, answer: Answer },
+    Answer {
+        card: String,
+        answer: Answer,
+    },
     Stop,
-    StopBackground { id: String },
+    StopBackground {
+        id: String,
+    },
     Adjust(Adjustment),
-    EditQueued { id: String, text: String },
+    EditQueued {
+        id: String,
+        text: String,
+    },
     Rewind(RewindOptions),
-    Revert { path: String, hunk: Option<usize> },
+    Revert {
+        path: String,
+        hunk: Option<usize>,
+    },
     Merge,
     Delete,
     /// Gives up a run that is not live, so that another process can own it.

@@ -174,7 +174,8 @@ impl Task {
 
     pub(super) fn note_session_file(&mut self) {
         if let Some(session) = self.run.session_id.clone().filter(|_| self.iteration().session_file.is_none()) {
-            self.iteration().session_file = session_file(&self.engine.host, &session).map(|file| file.display().to_string());
+            self.iteration().session_file =
+                session_file(&self.engine.host, &session).map(|file| file.display().to_string());
         }
     }
 }

@@ -91,7 +91,9 @@ impl Follower {
         let rows = store.rows_since(&self.id, self.rev, BATCH).await?;
         self.behind = rows.len() == BATCH as usize;
         self.rev = rows.last().map_or(self.rev, |row| row.rev);
-        let blocks = rows.iter().filter(|row| row.parent.is_none() && matches!(row.entry, Entry::Reply { .. } | Entry::Thinking { .. }));
+        let blocks = rows
+            .iter()
+            .filter(|row| row.parent.is_none() && matches!(row.entry, Entry::Reply { .. } | Entry::Thinking { .. }));
         self.last_block = blocks.map(|row| row.seq).fold(self.last_block, Seq::max);
         if self.behind {
             return Ok(Update { rows, ..Update::default() });

@@ -39,12 +39,18 @@ fn readings(rest: &str) -> Vec<&str> {
     let word = word.unwrap_or_default();
     let cuts = word.char_indices().filter(|(_, it)| !it.is_ascii_alphanumeric() && *it != '/').map(|(cut, _)| cut);
     let is_whole_name = |cut: &usize| word[..*cut].ends_with(|last: char| last.is_alphanumeric() || last == '_');
-    [word.len()].into_iter().chain(cuts.filter(is_whole_name)).map(|cut| &word[..cut]).filter(|it| !it.is_empty()).collect()
+    [word.len()]
+        .into_iter()
+        .chain(cuts.filter(is_whole_name))
+        .map(|cut| &word[..cut])
+        .filter(|it| !it.is_empty())
+        .collect()
 }
 
 fn needs_asking(named: &str, gate: &Gate) -> bool {
     let places = &gate.places;
-    let path = Path::new(named).strip_prefix("~").map_or_else(|_| places.workspace.join(named), |rest| places.home.join(rest));
+    let path =
+        Path::new(named).strip_prefix("~").map_or_else(|_| places.workspace.join(named), |rest| places.home.join(rest));
     let call = || ToolCall::from_text("Read", &path.to_string_lossy(), places.workspace.clone());
     // The CLI takes a relative path from the agent's present folder, which a command may have changed.
     let may_exist = path.exists() || named.contains("..");

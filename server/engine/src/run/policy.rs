@@ -26,7 +26,10 @@ impl Policy {
     /// `options.cwd` is the user's folder. The agent works there, or in `worktree`.
     pub async fn new(engine: &Engine, options: &RunOptions, worktree: Option<&Path>) -> Result<Self> {
         let config = Config::load(&engine.host)?;
-        let cwd = options.cwd.as_deref().ok_or_else(|| Problem::invalid("no folder was given", "set `cwd` to the workspace"))?;
+        let cwd = options
+            .cwd
+            .as_deref()
+            .ok_or_else(|| Problem::invalid("no folder was given", "set `cwd` to the workspace"))?;
         let cwd = real_folder(&engine.host, cwd)?;
         let folder = real_folder(&engine.host, &worktree.map_or(cwd.as_str().into(), Path::to_string_lossy))?;
         let added = options.add_dir.iter().map(|folder| real_folder(&engine.host, folder).map(PathBuf::from));
@@ -56,7 +59,9 @@ impl Policy {
             trusted: trust.as_ref().is_some_and(|trust| trust.state == TrustState::Trusted),
             auth: options.auth.or(config.defaults.auth),
             deny: deny.iter().map(Rule::to_string).collect(),
-            env: Vec::from_iter(options.teams.then(|| ("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS".to_owned(), "1".to_owned()))),
+            env: Vec::from_iter(
+                options.teams.then(|| ("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS".to_owned(), "1".to_owned())),
+            ),
             model: options.model.clone().or(config.defaults.model.clone()).filter(|model| model != "default"),
             effort: options.effort.or(config.defaults.effort),
             max_turns: options.max_turns,

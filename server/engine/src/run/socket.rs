@@ -99,6 +99,7 @@ pub fn listen(host: &Host, run: &RunId, handle: Handle) -> Result<impl Future<Ou
 /// A socket's address holds about 100 bytes. On Linux, naming the folder by a descriptor keeps it short.
 fn address(host: &Host, run: &RunId) -> io::Result<(File, PathBuf)> {
     let folder = File::open(live_dir(host))?;
-    let path = if cfg!(target_os = "linux") { format!("/proc/self/fd/{}", folder.as_raw_fd()).into() } else { live_dir(host) };
+    let path =
+        if cfg!(target_os = "linux") { format!("/proc/self/fd/{}", folder.as_raw_fd()).into() } else { live_dir(host) };
     Ok((folder, path.join(format!("{run}.sock"))))
 }

@@ -31,7 +31,7 @@ impl Engine {
             return Ok(agent.claude.clone());
         }
         *spare = None;
-        let agent = Agent::launch(&self.host, &self.watchdog, launch, &Anchor::Start).await?;
+        let agent = Agent::launch(&self.host, launch, &Anchor::Start).await?;
         let (engine, born, claude) = (self.clone(), Instant::now(), agent.claude.clone());
         *spare = Some((born, agent));
         tokio::spawn(async move {
@@ -48,7 +48,7 @@ impl Engine {
                 return Ok(agent);
             }
         }
-        Agent::launch(&self.host, &self.watchdog, launch.clone(), from).await
+        Agent::launch(&self.host, launch.clone(), from).await
     }
 }
 

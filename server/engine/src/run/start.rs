@@ -91,7 +91,10 @@ impl Task {
 
     fn move_to(&mut self, cwd: String) -> Result<()> {
         if self.state.worktree.is_some() {
-            return Err(Problem::conflict("the run has a worktree of another folder", "merge it first, or leave out the folder"));
+            return Err(Problem::conflict(
+                "the run has a worktree of another folder",
+                "merge it first, or leave out the folder",
+            ));
         }
         (self.run.cwd, self.run.marker, self.run.files_changed) = (cwd, None, Vec::new());
         Ok(())
@@ -141,7 +144,9 @@ impl Task {
     /// A run that was stopped at once has no session yet. Its prompts are then told again.
     fn resume_point(&mut self, notices: &mut Vec<(Tone, String)>) -> Anchor {
         let from = match &self.state.resume {
-            Anchor::End { session } | Anchor::After { session, .. } if session_file(&self.engine.host, session).is_none() => {
+            Anchor::End { session } | Anchor::After { session, .. }
+                if session_file(&self.engine.host, session).is_none() =>
+            {
                 notices.push((Tone::Warning, "The session is gone, so the conversation starts afresh.".to_owned()));
                 Anchor::Start
             }
@@ -166,7 +171,8 @@ fn describe(policy: &Policy, run: &Run) -> (Tone, String) {
         Some(trust) if trust.state == TrustState::Trusted => {
             let mut kinds: Vec<_> = trust.additions.iter().map(|addition| addition.kind.to_string()).collect();
             kinds.sort();
-            let count = |same: &[String]| if same[0].ends_with('s') { same[0].clone() } else { counted(same.len(), &same[0]) };
+            let count =
+                |same: &[String]| if same[0].ends_with('s') { same[0].clone() } else { counted(same.len(), &same[0]) };
             format!("Trusted folder: loaded {}.", kinds.chunk_by(String::eq).map(count).collect::<Vec<_>>().join(", "))
         }
         Some(_) => "Isolated: what this folder runs has changed since you trusted it (`belay trust`).".to_owned(),

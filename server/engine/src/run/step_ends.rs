@@ -23,9 +23,13 @@ impl Task {
             self.respond(request, Response::Noted);
             return Ok(());
         };
-        let (number, in_background, edited) = (open.step.step, open.task.is_some(), open.step.requested_input.is_some());
+        let (number, in_background, edited) =
+            (open.step.step, open.task.is_some(), open.step.requested_input.is_some());
         let text = format!("The user edited this call before it ran. What ran was: {}", open.step.input);
-        self.respond(request, if edited { Response::Remark { text: &text, failed: response.is_none() } } else { Response::Noted });
+        self.respond(
+            request,
+            if edited { Response::Remark { text: &text, failed: response.is_none() } } else { Response::Noted },
+        );
         if let Some(response) = response {
             task_list::update(&mut self.run.tasks, &call, &response);
         }
@@ -61,7 +65,9 @@ impl Task {
         let call = Call { id: id.to_owned(), tool, input, agent_id: None, cwd: None, transcript: None };
         let tool_call = call.in_folder(self.run.folder());
         let number = self.open_step(call, parent).await?;
-        if let Some(denial @ Decision { verdict: Verdict::Deny, rule: Some(_), .. }) = self.working()?.gate.forbids(&tool_call) {
+        if let Some(denial @ Decision { verdict: Verdict::Deny, rule: Some(_), .. }) =
+            self.working()?.gate.forbids(&tool_call)
+        {
             self.commit(number, denial).await?;
         }
         Ok(Some(number))
@@ -69,7 +75,8 @@ impl Task {
 
     /// No hook follows a skill's shell line. It has run by the time that the CLI says anything else.
     pub(super) async fn finish_skill_lines(&mut self, failed: bool) -> Result<()> {
-        let decided = self.steps.values().filter(|open| open.is_skill_line() && !open.returned && open.step.decision.is_some());
+        let decided =
+            self.steps.values().filter(|open| open.is_skill_line() && !open.returned && open.step.decision.is_some());
         for number in decided.map(|open| open.step.step).collect::<Vec<_>>() {
             self.finish_step(number, if failed { Outcome::Error } else { Outcome::Ok }, None, None).await?;
         }
@@ -84,9 +91,16 @@ impl Task {
         Ok(())
     }
 
-    pub(super) async fn on_task_ended(&mut self, task: &str, failed: bool, summary: String, file: Option<PathBuf>) -> Result<()> {
+    pub(super) async fn on_task_ended(
+        &mut self,
+        task: &str,
+        failed: bool,
+        summary: String,
+        file: Option<PathBuf>,
+    ) -> Result<()> {
         self.run.background.retain(|background| background.id != task);
-        let Some(open) = self.steps.values_mut().find(|open| open.task.as_ref().is_some_and(|(id, _)| id == task)) else {
+        let Some(open) = self.steps.values_mut().find(|open| open.task.as_ref().is_some_and(|(id, _)| id == task))
+        else {
             return Ok(());
         };
         open.task = None;
@@ -122,7 +136,8 @@ impl Task {
         let step = &mut open.step;
         if step.outcome.is_none() {
             (step.outcome, step.output, step.output_bytes) = (Some(outcome), preview, output_bytes);
-            step.duration_ms = step.decided_at.filter(|_| outcome != Outcome::Unknown).map(|at| crate::now().millis_since(at));
+            step.duration_ms =
+                step.decided_at.filter(|_| outcome != Outcome::Unknown).map(|at| crate::now().millis_since(at));
         }
         self.take_checkpoint(number)?;
         self.save_step(number, Extras { anchor, output }).await?;
@@ -177,7 +192,8 @@ impl Task {
         if skipped.is_empty() {
             return Ok(());
         }
-        let mut listed: Vec<_> = skipped.iter().take(SKIPPED_SHOWN).map(|it| format!("{} ({})", it.path, it.reason)).collect();
+        let mut listed: Vec<_> =
+            skipped.iter().take(SKIPPED_SHOWN).map(|it| format!("{} ({})", it.path, it.reason)).collect();
         listed.extend((skipped.len() > SKIPPED_SHOWN).then(|| format!("and {} more", skipped.len() - SKIPPED_SHOWN)));
         self.log.notice(Tone::Warning, format!("{lead}: {}.", listed.join(", "))).await
     }

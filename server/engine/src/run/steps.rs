@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use belay_model::{DecidedBy, Decision, Entry, OrProblem, Outcome, Result, Row, Seq, Step, StepNumber, Timestamp, Verdict};
+use belay_model::{
+    DecidedBy, Decision, Entry, OrProblem, Outcome, Result, Row, Seq, Step, StepNumber, Timestamp, Verdict,
+};
 
 use super::cards::Parked;
 use super::task::Task;
@@ -39,7 +41,17 @@ impl OpenStep {
         let Entry::Step(step) = row.entry else { return None };
         let checkpoint = if step.decision == Some(Verdict::Allow) { Checkpoint::Begun } else { Checkpoint::NotDue };
         let (call, cwd) = Default::default();
-        Some(Self { step: *step, seq: row.seq, at: row.at, parent: row.parent, call, cwd, checkpoint, task: None, returned: false })
+        Some(Self {
+            step: *step,
+            seq: row.seq,
+            at: row.at,
+            parent: row.parent,
+            call,
+            cwd,
+            checkpoint,
+            task: None,
+            returned: false,
+        })
     }
 
     pub fn tool_call(&self) -> ToolCall {
@@ -67,7 +79,8 @@ impl Task {
     /// Follows the hook's `Ask`, or comes when the CLI has doubts of its own, or when a command meets a new host.
     pub(super) async fn on_permission(&mut self, request: &str, call: Call, why: Option<String>) -> Result<()> {
         let request = request.to_owned();
-        let Some(open) = self.steps.values_mut().find(|open| open.call == call.id && open.step.tool == call.tool) else {
+        let Some(open) = self.steps.values_mut().find(|open| open.call == call.id && open.step.tool == call.tool)
+        else {
             let (number, decision) = self.judge(call).await?;
             return self.answer_or_park(number, Parked::Host(request), decision).await;
         };
@@ -102,7 +115,8 @@ impl Task {
         let number = self.log.last_step() + 1;
         let cwd = call.cwd.unwrap_or_else(|| self.run.folder().into());
         let parent = parent.or_else(|| self.working.as_ref()?.threads.get(call.agent_id.as_ref()?).copied());
-        let step = Step { step: number, tool: call.tool, input: call.input, agent_id: call.agent_id, ..Step::default() };
+        let step =
+            Step { step: number, tool: call.tool, input: call.input, agent_id: call.agent_id, ..Step::default() };
         let row = self.log.append(Entry::Step(Box::new(step)), parent, Extras::default()).await?;
         let open = OpenStep::left(row).map(|open| OpenStep { call: call.id, cwd, ..open });
         let open = open.ok_or("its row is no step").or_could_not("open the step")?;
@@ -121,7 +135,13 @@ impl Task {
             && let Err(problem) = self.begin_checkpoint(number).await
         {
             let reason = format!("Belay could not take a checkpoint, so this step could not be undone: {problem}");
-            decision = Decision { verdict: Verdict::Deny, decided_by: DecidedBy::Rule, rule: None, reason, would_allow: Vec::new() };
+            decision = Decision {
+                verdict: Verdict::Deny,
+                decided_by: DecidedBy::Rule,
+                rule: None,
+                reason,
+                would_allow: Vec::new(),
+            };
         }
         let decided = decision.verdict != Verdict::Ask;
         let step = &mut self.open(number)?.step;
@@ -132,7 +152,8 @@ impl Task {
         if decision.verdict == Verdict::Deny {
             step.outcome = Some(Outcome::Denied);
             self.run.denied += 1;
-            let new: Vec<_> = decision.would_allow.iter().filter(|it| !self.run.would_allow.contains(it)).cloned().collect();
+            let new: Vec<_> =
+                decision.would_allow.iter().filter(|it| !self.run.would_allow.contains(it)).cloned().collect();
             self.run.would_allow.extend(new);
         }
         if decision.verdict != Verdict::Allow {
@@ -171,7 +192,8 @@ impl Task {
 
     /// A denied call still gets a result, which tells where its row ends in the session.
     pub(super) fn forget_if_settled(&mut self, number: StepNumber) {
-        let is_settled = |open: &OpenStep| open.step.outcome.is_some() && open.returned && open.checkpoint == Checkpoint::NotDue;
+        let is_settled =
+            |open: &OpenStep| open.step.outcome.is_some() && open.returned && open.checkpoint == Checkpoint::NotDue;
         if self.steps.get(&number).is_some_and(is_settled) {
             self.steps.remove(&number);
         }

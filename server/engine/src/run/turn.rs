@@ -1,7 +1,8 @@
 //! Turns: how a message reaches the agent, and when the run counts as finished.
 
 use belay_model::{
-    Adjustment, Attendance, Code, Entry, Level, Message, Problem, Queued, Result, Status, Tone, TurnResult, When, limits,
+    Adjustment, Attendance, Code, Entry, Level, Message, Problem, Queued, Result, Status, Tone, TurnResult, When,
+    limits,
 };
 
 use super::mentions;
@@ -180,11 +181,18 @@ pub fn check_message(message: &Message) -> Result<()> {
         return too_large("the prompt", limits::PROMPT_BYTES, "put the text in a file and name the file");
     }
     if message.images.len() > limits::IMAGES {
-        return Err(Problem::new(Code::TooLarge, format!("a prompt takes {} images at most", limits::IMAGES), "send fewer"));
+        return Err(Problem::new(
+            Code::TooLarge,
+            format!("a prompt takes {} images at most", limits::IMAGES),
+            "send fewer",
+        ));
     }
     for image in &message.images {
         if !IMAGE_TYPES.contains(&image.media_type.as_str()) {
-            return Err(Problem::invalid(format!("the model cannot read {:?}", image.media_type), "use PNG, JPEG, GIF or WebP"));
+            return Err(Problem::invalid(
+                format!("the model cannot read {:?}", image.media_type),
+                "use PNG, JPEG, GIF or WebP",
+            ));
         }
         if image.data.len() > limits::IMAGE_BYTES {
             return too_large("an image", limits::IMAGE_BYTES, "crop it or scale it down");

@@ -28,7 +28,11 @@ impl Task {
         }
 
         let files_changed = [plan.restore.clone(), plan.remove.clone()].concat();
-        let kept = if options.files_only { None } else { Some(self.engine.store.anchor_before(&self.run.id, cut).await?.unwrap_or_default()) };
+        let kept = if options.files_only {
+            None
+        } else {
+            Some(self.engine.store.anchor_before(&self.run.id, cut).await?.unwrap_or_default())
+        };
         let (kept, anchor) = kept.unzip();
         let rewind = Rewind { step: self.log.last_step() + 1, to: Some(to), kept, files_changed };
         self.take_back(rewind, anchor, move |rope, step| rope.rewind(to, step).map(drop)).await?;
@@ -81,7 +85,9 @@ impl Task {
             (Some(_), Some(_)) => Err(Problem::invalid("both `to` and `before` are given", "give one of them")),
             (None | Some(0), None) => Ok((0, 0)),
             (None, Some(before)) => {
-                let last = store.rows(id, RowFilter::Kinds(&["step", "rewind"]), RowQuery { before: Some(before), ..one }).await?;
+                let last = store
+                    .rows(id, RowFilter::Kinds(&["step", "rewind"]), RowQuery { before: Some(before), ..one })
+                    .await?;
                 Ok((last.first().and_then(|row| row.entry.step_number()).unwrap_or(0), before))
             }
             (Some(to), None) => {
@@ -99,7 +105,8 @@ impl Task {
     pub(super) async fn delete(&mut self) -> Result<()> {
         self.require_rest("delete it")?;
         self.dismiss_agent().await?;
-        let (checkpoints, id, folder) = (self.engine.checkpoints.clone(), self.run.id.clone(), self.run.folder().to_owned());
+        let (checkpoints, id, folder) =
+            (self.engine.checkpoints.clone(), self.run.id.clone(), self.run.folder().to_owned());
         self.remove_worktree(false).await?;
         crate::blocking(move || checkpoints.forget(&id, folder.as_ref())).await?;
         self.engine.store.delete_run(&self.run.id).await?;

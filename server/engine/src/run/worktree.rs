@@ -35,7 +35,10 @@ impl Task {
     pub(super) async fn merge(&mut self) -> Result<()> {
         self.require_rest("merge it")?;
         let worktree = self.state.worktree.clone().ok_or_else(|| {
-            Problem::conflict("the run has no worktree", "its changes are in your folder already; `--worktree` gives a run one")
+            Problem::conflict(
+                "the run has no worktree",
+                "its changes are in your folder already; `--worktree` gives a run one",
+            )
         })?;
         let (message, env, branch) = (self.run.title.clone(), self.engine.command_env(), worktree.branch.clone());
         let merged = crate::blocking(move || worktree.merge(&message, &env)).await?;

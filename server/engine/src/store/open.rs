@@ -29,7 +29,13 @@ impl Store {
         match header(&file)?.as_slice() {
             [] => create(&options).await?,
             header if header.get(APPLICATION_ID.0..).is_some_and(|rest| rest.starts_with(APPLICATION_ID.1)) => {}
-            _ => return Err(refusal(&file, "was not written by Belay", "move it away, or set SENCLAW_DATA_DIR to another folder")),
+            _ => {
+                return Err(refusal(
+                    &file,
+                    "was not written by Belay",
+                    "move it away, or set SENCLAW_DATA_DIR to another folder",
+                ));
+            }
         }
 
         let readers = SqlitePoolOptions::new().max_connections(4).test_before_acquire(false);

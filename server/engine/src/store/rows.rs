@@ -73,7 +73,9 @@ impl Store {
             RowFilter::Kinds(kinds) => {
                 select.push(" AND kind IN (SELECT value FROM json_each(").push_bind(self.encode(&kinds)?).push("))")
             }
-            RowFilter::ChangedFiles => select.push(" AND step IS NOT NULL AND entry ->> '$.files_changed[0]' IS NOT NULL"),
+            RowFilter::ChangedFiles => {
+                select.push(" AND step IS NOT NULL AND entry ->> '$.files_changed[0]' IS NOT NULL")
+            }
             RowFilter::OpenSteps => select.push(" AND kind = 'step' AND entry ->> 'outcome' IS NULL"),
             RowFilter::Step(step) => select.push(" AND step = ").push_bind(step),
         };
@@ -126,7 +128,8 @@ impl Store {
     async fn fetch(&self, mut select: QueryBuilder<Sqlite>) -> Result<Vec<Row>> {
         let rows: Vec<(Seq, Seq, i64, Option<Seq>, String)> =
             select.build_query_as().fetch_all(&self.readers).await.or_could_not(READ)?;
-        let row = |(seq, rev, at, parent, entry)| Ok(Row { seq, rev, at: Timestamp(at), parent, entry: decode(entry)? });
+        let row =
+            |(seq, rev, at, parent, entry)| Ok(Row { seq, rev, at: Timestamp(at), parent, entry: decode(entry)? });
         rows.into_iter().map(row).collect()
     }
 }

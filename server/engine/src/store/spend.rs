@@ -35,8 +35,12 @@ impl Store {
         .await
         .or_could_not(READ)?;
         let daily = |(day, cwd, model, input_tokens, output_tokens, read, creation, cost_usd)| {
-            let usage =
-                Usage { input_tokens, output_tokens, cache_read_input_tokens: read, cache_creation_input_tokens: creation };
+            let usage = Usage {
+                input_tokens,
+                output_tokens,
+                cache_read_input_tokens: read,
+                cache_creation_input_tokens: creation,
+            };
             DailySpend { day, cwd, spend: Spend { model, usage, cost_usd } }
         };
         Ok(sums.into_iter().map(daily).collect())

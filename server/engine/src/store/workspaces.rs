@@ -30,7 +30,8 @@ impl Store {
 
     /// The rules of one workspace, or of all.
     pub async fn saved_rules(&self, workspace: Option<&str>) -> Result<Vec<SavedRule>> {
-        let rules = sqlx::query_as("SELECT workspace, rule FROM saved_rules WHERE ?1 IS NULL OR workspace = ?1 ORDER BY 1, 2");
+        let rules =
+            sqlx::query_as("SELECT workspace, rule FROM saved_rules WHERE ?1 IS NULL OR workspace = ?1 ORDER BY 1, 2");
         let rules = rules.bind(workspace).fetch_all(&self.readers).await.or_could_not(READ)?;
         Ok(rules.into_iter().map(|(workspace, rule)| SavedRule { workspace, rule }).collect())
     }

@@ -14,7 +14,7 @@ pub use terminal::Terminal;
 pub use world::{KEY, Output, World, claude};
 
 /// Only so that a broken test ends. Nothing is timed.
-pub const PATIENCE: Duration = Duration::from_secs(30);
+pub const PATIENCE: Duration = Duration::from_secs(90);
 
 /// Polls until `probe` gives something.
 pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {

@@ -79,7 +79,8 @@ impl Server {
 
     /// Waits until the run rests, which must be in this status.
     pub async fn reaches(&self, run: &str, status: &str) -> Value {
-        let rested = eventually(status, async || Some(self.get(run).await).filter(|it| it["status"] != "running")).await;
+        let rested =
+            eventually(status, async || Some(self.get(run).await).filter(|it| it["status"] != "running")).await;
         assert_eq!(rested["status"], status, "{:#}", self.get(&format!("{run}/timeline")).await);
         rested
     }

@@ -59,7 +59,8 @@ impl World {
         let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         let data = home.join(".senclaw/space-apps/claude-code");
         let world = Self { root, home, workspace, data, model, env, _folder: folder };
-        world.put("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
+        world
+            .put("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
         world.put("README.md", "# Project\n");
         world.sh("git init -q && git add . && git commit -qm first").await;
         world

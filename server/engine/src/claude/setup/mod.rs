@@ -98,6 +98,8 @@ impl Setup {
         let mut settings = provider.settings;
         settings.insert("sandbox".into(), boundary.settings(&secrets, &grants)?);
         settings.insert("permissions".into(), json!({"deny": rules::second_line(options, &deny)}));
+        // Or plan mode would put some calls to a classifier, instead of to Belay.
+        settings.insert("useAutoModeDuringPlan".into(), false.into());
         if options.trusted {
             // A settings file's `env` beats the process's, and only this one beats the others.
             let variables = pinned.into_iter().chain(provider.cleared).map(|(name, value)| (name, value.into()));
@@ -125,6 +127,10 @@ impl Setup {
             littered: boundary.littered(),
             temp_dir,
         })
+    }
+
+    pub fn temp_dir(&self) -> &Path {
+        self.temp_dir.path()
     }
 
     /// Checks the answer to `get_settings`. The CLI drops a whole file over one bad value, and does not say so.

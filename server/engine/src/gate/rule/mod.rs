@@ -7,7 +7,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use belay_model::Problem;
-use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 pub use command::CommandPattern;
 pub use path::PathPattern;
@@ -20,8 +20,7 @@ const MAX_RULE_BYTES: usize = 8192;
 const EXAMPLES: &str =
     "a rule looks like Bash(cargo test *), Edit(src/**), WebFetch(domain:docs.rs) or mcp__host__lookup";
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub struct Rule {
     written: String,
     pub(super) tool: String,
@@ -140,19 +139,5 @@ fn domain(content: &str) -> Result<Wildcard, Fault> {
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.written)
-    }
-}
-
-impl TryFrom<String> for Rule {
-    type Error = Problem;
-
-    fn try_from(text: String) -> Result<Self, Problem> {
-        text.parse()
-    }
-}
-
-impl From<Rule> for String {
-    fn from(rule: Rule) -> Self {
-        rule.written
     }
 }
