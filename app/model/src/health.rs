@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Problem;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Health {
     /// A run can start.
     pub ok: bool,
@@ -18,6 +19,7 @@ pub struct Health {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Claude {
     pub path: String,
     pub version: String,
@@ -29,6 +31,7 @@ pub struct Claude {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Offer {
     pub name: String,
     pub description: String,

@@ -12,6 +12,7 @@ pub type Seq = i64;
 
 /// Names a run. It holds only lower-case letters, digits and `-`, so it is safe in a path, a ref and a URL.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct RunId(String);
 

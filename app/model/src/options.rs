@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Auth, Effort, Level, Sandbox, Seq, StepNumber};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default, deny_unknown_fields)]
 pub struct RunOptions {
@@ -61,6 +62,7 @@ pub struct RunOptions {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Image {
     pub media_type: String,
@@ -70,6 +72,7 @@ pub struct Image {
 
 /// A follow-up.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Message {
     pub text: String,
@@ -81,6 +84,7 @@ pub struct Message {
 
 /// When a working agent hears a message. An idle one hears it at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum When {
     /// After the step in progress.
@@ -92,6 +96,7 @@ pub enum When {
 
 /// A change to a run that exists. What is left out stays.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Adjustment {
     pub title: Option<String>,
@@ -101,6 +106,7 @@ pub struct Adjustment {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct RewindOptions {
     /// The last step to keep. Without it, the marker.
@@ -114,6 +120,7 @@ pub struct RewindOptions {
 
 /// Which rows to read. They come in order. With `after` a page is the first that match, else the last.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RowQuery {
     pub before: Option<Seq>,
     pub after: Option<Seq>,
@@ -122,6 +129,7 @@ pub struct RowQuery {
 
 /// Which runs to list, newest first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RunQuery {
     pub cwd: Option<String>,
     /// The id of the last run on the page before.

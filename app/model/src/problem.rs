@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Problem {
     pub code: Code,
     pub message: String,
@@ -15,6 +16,7 @@ pub struct Problem {
 
 /// The kind of a problem. It picks the HTTP status and the exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
     /// The request is wrong in itself.

@@ -7,6 +7,7 @@ use strum::{Display, IntoStaticStr};
 use crate::{DecidedBy, Seq, StepNumber, Timestamp, Usage, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Row {
     pub seq: Seq,
     /// The log's end when the row last changed. A step changes as it is decided, ends and is checkpointed.
@@ -19,6 +20,7 @@ pub struct Row {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, IntoStaticStr)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Entry {
@@ -43,6 +45,7 @@ impl Entry {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Tone {
@@ -53,6 +56,7 @@ pub enum Tone {
 
 /// One tool call.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Step {
     pub step: StepNumber,
     pub tool: String,
@@ -99,6 +103,7 @@ impl Step {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Outcome {
@@ -111,6 +116,7 @@ pub enum Outcome {
 
 /// The end of a turn.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TurnResult {
     pub is_error: bool,
     pub text: String,
@@ -123,6 +129,7 @@ pub struct TurnResult {
 
 /// A person took changes back. It has a step number of its own, so that it can be undone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Rewind {
     pub step: StepNumber,
     /// The last step that was kept. Absent if one file or hunk was reverted.

@@ -6,6 +6,7 @@ use strum::Display;
 use crate::{Card, Effort, Level, Message, Row, RunId, Sandbox, Seq, StepNumber, Timestamp, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Run {
     pub id: RunId,
     pub title: String,
@@ -92,6 +93,7 @@ impl Run {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Status {
@@ -112,6 +114,7 @@ impl Status {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RunWorktree {
     pub path: String,
     /// The same subfolder as the user opened.
@@ -123,12 +126,14 @@ pub struct RunWorktree {
 
 /// How full the model's context is, in tokens. The window is 0 until the first turn ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Context {
     pub used: u64,
     pub window: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct SubscriptionLimit {
     /// Such as `five_hour`.
     pub window: String,
@@ -139,6 +144,7 @@ pub struct SubscriptionLimit {
 
 /// A message that waits for the turn to end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Queued {
     pub id: String,
     pub message: Message,
@@ -146,6 +152,7 @@ pub struct Queued {
 
 /// A command or sub-agent that works on after its step returned.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Background {
     pub id: String,
     pub step: StepNumber,
@@ -154,6 +161,7 @@ pub struct Background {
 
 /// An item on the agent's own task list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Task {
     pub id: String,
     pub subject: String,
@@ -163,6 +171,7 @@ pub struct Task {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Iteration {
     pub session_id: Option<String>,
     pub session_file: Option<String>,

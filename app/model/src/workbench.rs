@@ -6,7 +6,7 @@ use futures::stream::BoxStream;
 use crate::{
     Adjustment, Answer, Attendance, BlamedLine, Card, DailySpend, Decision, Defaults, Diff, FolderTrust, Health, Hunk,
     Message, Result, RewindOptions, RewindPlan, Row, RowQuery, Run, RunId, RunOptions, RunQuery, RunSummary, SavedRule,
-    Seq, Settings, Span, StepNumber, Update, Workspace,
+    Seq, Settings, Span, StepNumber, Team, Update, Workspace,
 };
 
 pub trait Workbench: Runs + History + Changes + Workspaces + Machine {}
@@ -53,6 +53,8 @@ pub trait History: Send + Sync {
     async fn output(&self, run: &RunId, step: StepNumber) -> Result<String>;
     /// The open cards.
     async fn cards(&self, run: &RunId) -> Result<Vec<Card>>;
+    /// The run's sub-agents and its task list.
+    async fn team(&self, run: &RunId) -> Result<Team>;
     async fn spend(&self, days: u32) -> Result<Vec<DailySpend>>;
     /// Every change after `rev`, without end. The run and its cards come once the reader has caught up.
     fn follow(&self, run: &RunId, rev: Seq) -> BoxStream<'static, Result<Update>>;

@@ -6,7 +6,8 @@ use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use belay_model::{Code, Problem, limits};
 use serde::de::DeserializeOwned;
-use serde_json::json;
+
+use super::openapi::Failure;
 
 pub type ApiResult<T> = Result<axum::Json<T>, ApiError>;
 
@@ -40,7 +41,7 @@ impl ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        (self.status(), axum::Json(json!({"error": self.0}))).into_response()
+        (self.status(), axum::Json(Failure { error: self.0 })).into_response()
     }
 }
 

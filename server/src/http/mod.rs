@@ -3,9 +3,11 @@
 mod assets;
 mod error;
 mod guard;
+mod openapi;
 mod runs;
 mod token;
 
+use aide::axum::ApiRouter;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use belay_engine::Engine;
@@ -17,8 +19,8 @@ use error::ApiError;
 pub use guard::Guard;
 
 pub fn router(engine: &Engine, guard: Guard) -> Router {
-    Router::new()
-        .merge(runs::routes())
+    let api = ApiRouter::new().merge(runs::routes());
+    openapi::with_document(api)
         .merge(assets::routes())
         .route("/api/{*unknown}", axum::routing::any(no_route))
         .method_not_allowed_fallback(error::wrong_method)

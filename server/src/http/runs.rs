@@ -1,40 +1,49 @@
 //! The REST routes for runs.
 
+use aide::OperationInput;
+use aide::axum::ApiRouter;
+use aide::axum::routing::{delete_with, get_with, patch_with, post_with};
+use aide::transform::TransformOperation;
+use axum::Json;
 use axum::extract::{Extension, FromRequestParts, Path, RawPathParams, State};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
-use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::response::{IntoResponse, NoContent, Response};
 use belay_engine::Engine;
 use belay_model::{
-    Adjustment, Answer, Attendance, Card, Changes, History, Machine, Message, Problem, RewindOptions, RewindPlan, Row,
-    RowQuery, Run, RunOptions, RunQuery, Runs, Span, StepNumber, Update,
+    Adjustment, Answer, Attendance, Card, Changes, Health, History, Machine, Message, PatchedDiff, Problem,
+    RewindOptions, RewindPlan, Row, RowQuery, Run, RunOptions, RunQuery, Runs, Span, StepNumber, Team, Update,
 };
 use futures::{StreamExt, TryStreamExt};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::error::{ApiError, ApiResult, Body, Query};
 use super::guard::SignedIn;
+use super::openapi::{Created, about, also_as_text};
 
-pub fn routes() -> Router<Engine> {
-    Router::new()
-        .route("/api/health", get(health))
-        .route("/api/run", post(start))
-        .route("/api/runs", get(list))
-        .route("/api/run/{id}", get(async |Named(run)| Json(run)).patch(adjust).delete(delete))
-        .route("/api/run/{id}/timeline", get(timeline))
-        .route("/api/run/{id}/events", get(events))
-        .route("/api/run/{id}/message", post(message))
-        .route("/api/run/{id}/stop", post(stop))
-        .route("/api/run/{id}/cards", get(cards))
-        .route("/api/run/{id}/cards/{card}", post(answer))
-        .route("/api/run/{id}/steps/{step}/output", get(output))
-        .route("/api/run/{id}/diff", get(diff))
-        .route("/api/run/{id}/rewind", post(rewind))
+pub fn routes() -> ApiRouter<Engine> {
+    ApiRouter::new()
+        .api_route("/api/health", get_with(health, about("health", "Whether the server is up, and a run can start")))
+        .api_route("/api/run", post_with(start, about("start_run", "Start a run")))
+        .api_route("/api/runs", get_with(list, about("list_runs", "List runs, newest first")))
+        .api_route("/api/run/{id}", get_with(one, about("get_run", "Read a run")))
+        .api_route("/api/run/{id}", patch_with(adjust, about("adjust_run", "Change a title, level, model or effort")))
+        .api_route("/api/run/{id}", delete_with(delete, about("delete_run", "Delete a run that is not live")))
+        .api_route("/api/run/{id}/timeline", get_with(timeline, about("timeline", "Read a page of a run's rows")))
+        .api_route("/api/run/{id}/events", get_with(events, describe_events))
+        .api_route("/api/run/{id}/message", post_with(message, about("send_message", "Send a follow-up")))
+        .api_route("/api/run/{id}/stop", post_with(stop, about("stop_run", "Stop a run and its commands")))
+        .api_route("/api/run/{id}/cards", get_with(cards, about("list_cards", "List the open cards")))
+        .api_route("/api/run/{id}/cards/{card}", post_with(answer, about("answer_card", "Answer a card")))
+        .api_route("/api/run/{id}/steps/{step}/output", get_with(output, about("step_output", "Read a step's output")))
+        .api_route("/api/run/{id}/diff", get_with(diff, describe_diff))
+        .api_route("/api/run/{id}/rewind", post_with(rewind, about("rewind", "Take a run back to a step")))
+        .api_route("/api/run/{id}/team", get_with(team, about("team", "List a run's sub-agents and tasks")))
 }
+
+const PATCH: &str = "text/x-diff";
 
 /// The run that `{id}` names.
 pub struct Named(pub Run);
@@ -49,18 +58,30 @@ impl FromRequestParts<Engine> for Named {
     }
 }
 
-async fn health(State(engine): State<Engine>, signed_in: Option<Extension<SignedIn>>) -> Json<Value> {
+impl OperationInput for Named {}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+enum HealthReport {
+    /// With the token.
+    Details(Box<Health>),
+    /// Without it. `status` is `up`.
+    Up { status: &'static str },
+}
+
+async fn health(State(engine): State<Engine>, signed_in: Option<Extension<SignedIn>>) -> Json<HealthReport> {
     Json(match signed_in {
-        Some(_) => json!(engine.health(RunOptions::default()).await),
-        None => json!({"status": "up"}),
+        Some(_) => HealthReport::Details(Box::new(engine.health(RunOptions::default()).await)),
+        None => HealthReport::Up { status: "up" },
     })
 }
 
-async fn start(
-    State(engine): State<Engine>,
-    Body(options): Body<RunOptions>,
-) -> Result<(StatusCode, Json<Run>), ApiError> {
-    Ok((StatusCode::CREATED, Json(engine.start(options, Attendance::Attended).await?)))
+async fn start(State(engine): State<Engine>, Body(options): Body<RunOptions>) -> Result<Created<Run>, ApiError> {
+    Ok(Created(engine.start(options, Attendance::Attended).await?))
+}
+
+async fn one(Named(run): Named) -> Json<Run> {
+    Json(run)
 }
 
 async fn list(State(engine): State<Engine>, Query(query): Query<RunQuery>) -> ApiResult<Vec<Run>> {
@@ -71,9 +92,9 @@ async fn adjust(State(engine): State<Engine>, Named(run): Named, Body(adjustment
     Ok(Json(engine.adjust(&run.id, adjustment).await?))
 }
 
-async fn delete(State(engine): State<Engine>, Named(run): Named) -> Result<StatusCode, ApiError> {
+async fn delete(State(engine): State<Engine>, Named(run): Named) -> Result<NoContent, ApiError> {
     engine.delete(&run.id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
 async fn timeline(
@@ -84,7 +105,12 @@ async fn timeline(
     Ok(Json(engine.timeline(&run.id, query).await?))
 }
 
-/// Rows come as plain events with their `rev` as the id. The stream ends when the run is no longer live.
+fn describe_events(operation: TransformOperation) -> TransformOperation {
+    let text = "Rows come as plain events, with their `rev` as the id, and `Last-Event-ID` resumes after one. \
+                `run` and `cards` events carry those. The stream ends when the run is no longer live.";
+    operation.with(about("events", "Follow a run")).description(text).with(also_as_text("text/event-stream"))
+}
+
 async fn events(State(engine): State<Engine>, Named(run): Named, headers: HeaderMap) -> Result<Response, ApiError> {
     let last = headers.get("last-event-id").map(|id| id.to_str().unwrap_or_default().parse()).transpose();
     let last = last.map_err(|_| Problem::invalid("Last-Event-ID is not a number", "send the id of the last event"))?;
@@ -135,19 +161,26 @@ async fn output(
     Ok(engine.output(&run.id, step).await?)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct DiffQuery {
+    /// Only this step's changes.
     step: Option<StepNumber>,
 }
 
-/// With `Accept: text/x-diff`, the patch alone, byte for byte.
+fn describe_diff(operation: TransformOperation) -> TransformOperation {
+    operation
+        .with(about("diff", "Read what a run changed"))
+        .description("With `Accept: text/x-diff`, the patch alone, byte for byte.")
+        .response::<200, Json<PatchedDiff>>()
+        .with(also_as_text(PATCH))
+}
+
 async fn diff(
     State(engine): State<Engine>,
     Named(run): Named,
     Query(query): Query<DiffQuery>,
     headers: HeaderMap,
 ) -> Result<Response, ApiError> {
-    const PATCH: &str = "text/x-diff";
     let span = query.step.map_or(Span::Run, Span::step);
     let patch = engine.patch(&run.id, span).await?;
     if headers.get(header::ACCEPT).is_some_and(|accept| accept == PATCH) {
@@ -162,4 +195,8 @@ async fn rewind(
     Body(options): Body<RewindOptions>,
 ) -> ApiResult<RewindPlan> {
     Ok(Json(engine.rewind(&run.id, options).await?))
+}
+
+async fn team(State(engine): State<Engine>, Named(run): Named) -> ApiResult<Team> {
+    Ok(Json(engine.team(&run.id).await?))
 }

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use belay_model::{
-    Card, DailySpend, History, Result, Row, RowQuery, Run, RunId, RunQuery, RunSummary, Seq, StepNumber, Update,
+    Card, DailySpend, History, Result, Row, RowQuery, Run, RunId, RunQuery, RunSummary, Seq, StepNumber, Team, Update,
 };
 use futures::stream::BoxStream;
 
@@ -59,6 +59,10 @@ impl History for Engine {
 
     async fn cards(&self, run: &RunId) -> Result<Vec<Card>> {
         self.store.open_cards(run).await
+    }
+
+    async fn team(&self, run: &RunId) -> Result<Team> {
+        self.team_of(run).await
     }
 
     async fn spend(&self, days: u32) -> Result<Vec<DailySpend>> {

@@ -8,6 +8,7 @@ mod message;
 mod outgoing;
 mod session;
 pub mod setup;
+pub mod team;
 
 pub use agent::Agent;
 pub use incoming::{Call, Event, Outcome, Request};

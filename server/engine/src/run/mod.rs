@@ -21,6 +21,7 @@ mod step_ends;
 mod steps;
 mod task;
 mod task_list;
+mod team;
 mod turn;
 mod undo;
 mod worktree;

@@ -21,6 +21,8 @@ pub enum RowFilter<'a> {
     Kinds(&'a [&'a str]),
     ChangedFiles,
     OpenSteps,
+    /// Steps that started a sub-agent.
+    SubAgents,
     Step(StepNumber),
 }
 
@@ -77,6 +79,7 @@ impl Store {
                 select.push(" AND step IS NOT NULL AND entry ->> '$.files_changed[0]' IS NOT NULL")
             }
             RowFilter::OpenSteps => select.push(" AND kind = 'step' AND entry ->> 'outcome' IS NULL"),
+            RowFilter::SubAgents => select.push(" AND kind = 'step' AND entry ->> 'tool' IN ('Agent', 'Task')"),
             RowFilter::Step(step) => select.push(" AND step = ").push_bind(step),
         };
         let backwards = query.after.is_none();
@@ -108,6 +111,12 @@ impl Store {
         let output = "SELECT coalesce(output, entry ->> 'output', '') FROM agent_events WHERE run_id = ? AND seq = ?";
         let output = sqlx::query_scalar(output).bind(run.as_str()).bind(self.step(run, step).await?.seq);
         output.fetch_one(&self.readers).await.or_could_not(READ)
+    }
+
+    /// How many steps each sub-agent has taken, by the row that started it.
+    pub async fn steps_by_thread(&self, run: &RunId) -> Result<Vec<(Seq, u32)>> {
+        let counts = "SELECT parent, count(*) FROM agent_events WHERE run_id = ? AND kind = 'step' AND parent NOT NULL GROUP BY 1";
+        sqlx::query_as(counts).bind(run.as_str()).fetch_all(&self.readers).await.or_could_not(READ)
     }
 
     /// The log's end, and its latest step number.
