@@ -1,7 +1,8 @@
-//! The `belay` program: thin adapters from the command line and HTTP to the engine.
+//! The `belay` program: thin adapters from the command line, HTTP and MCP to the engine.
 
 mod cli;
 mod http;
+mod mcp;
 
 fn main() -> std::process::ExitCode {
     cli::main()

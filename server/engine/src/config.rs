@@ -21,6 +21,8 @@ pub struct Config {
     pub checkpoints: checkpoint::Limits,
     pub worktree: WorktreeConfig,
     pub server: ServerConfig,
+    pub mcp: McpConfig,
+    pub space: SpaceConfig,
     pub prices: BTreeMap<String, Price>,
 }
 
@@ -51,6 +53,22 @@ impl Default for ServerConfig {
     fn default() -> Self {
         Self { hosts: Vec::new(), idle_secs: 300 }
     }
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct McpConfig {
+    /// Folders in which other agents may work, beside the open workspaces.
+    pub workspaces: Vec<String>,
+    /// Whether other agents may use the `auto` level.
+    pub allow_auto: bool,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SpaceConfig {
+    /// The time between two signs of life to the SenClaw daemon.
+    pub keepalive_secs: Option<std::num::NonZeroU32>,
 }
 
 impl Config {

@@ -9,7 +9,7 @@ use tokio::sync::{OnceCell, watch};
 
 use crate::checkpoint::{Checkpoints, Rope};
 use crate::claude::setup;
-use crate::run::{Owned, Spare};
+use crate::run::{Owned, Receipts, Spare};
 use crate::store::Store;
 use crate::{Config, Host};
 
@@ -23,6 +23,7 @@ pub struct Shared {
     pub(crate) checkpoints: Checkpoints,
     pub(crate) owned: Owned,
     pub(crate) spare: Spare,
+    pub receipts: Receipts,
     /// Signals that this process changed a run or a workspace.
     pub(crate) changed: watch::Sender<()>,
     sandbox: OnceCell<Option<Problem>>,
@@ -51,6 +52,7 @@ impl Engine {
             checkpoints: checkpoints.with_home(host.home.clone()),
             owned: Owned::default(),
             spare: Spare::default(),
+            receipts: Receipts::default(),
             changed: watch::Sender::new(()),
             sandbox: OnceCell::new(),
             host,

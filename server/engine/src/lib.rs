@@ -19,6 +19,7 @@ use belay_model::{OrProblem, Result, Timestamp};
 pub use config::Config;
 pub use engine::Engine;
 pub use host::{Environment, Host};
+pub use run::Delegate;
 
 fn now() -> Timestamp {
     std::time::SystemTime::now().into()

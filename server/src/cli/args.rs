@@ -74,6 +74,12 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Serve MCP on standard input and output, so that another agent can hand work over
+    Mcp {
+        /// Only print what `claude --mcp-config` takes
+        #[arg(long)]
+        print_config: bool,
+    },
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
     #[command(name = belay_engine::watchdog::COMMAND, hide = true)]

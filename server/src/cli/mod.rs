@@ -2,6 +2,7 @@
 
 mod args;
 mod ask;
+mod mcp;
 mod output;
 mod progress;
 mod report;
@@ -84,6 +85,8 @@ async fn report(engine: &Engine, command: Command) -> Result<()> {
         Command::Blame { target, path } => undo::blame(engine, target, &path).await,
         Command::Merge(target) => undo::merge(engine, target).await,
         Command::Prune(format) => undo::prune(engine, format).await,
+        Command::Mcp { print_config: true } => mcp::print_config(engine),
+        Command::Mcp { print_config: false } => mcp::serve(engine).await,
         Command::Check(args) => setup::check(engine, args).await,
         Command::Trust { folder, revoke, format } => setup::trust(engine, &folder, revoke, format).await,
         Command::Serve(_)

@@ -3,6 +3,7 @@
 mod assets;
 mod error;
 mod guard;
+mod mcp;
 mod openapi;
 mod runs;
 mod token;
@@ -19,7 +20,7 @@ use error::ApiError;
 pub use guard::Guard;
 
 pub fn router(engine: &Engine, guard: Guard) -> Router {
-    let api = ApiRouter::new().merge(runs::routes());
+    let api = ApiRouter::new().merge(runs::routes()).merge(mcp::routes(engine));
     openapi::with_document(api)
         .merge(assets::routes())
         .route("/api/{*unknown}", axum::routing::any(no_route))

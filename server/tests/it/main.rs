@@ -7,6 +7,7 @@ mod cards;
 mod cost;
 mod guard;
 mod levels;
+mod mcp;
 mod rest;
 mod runs;
 mod sandbox;

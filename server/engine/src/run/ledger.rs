@@ -29,6 +29,7 @@ impl Task {
         for spend in &spend {
             self.engine.store.book(&self.run, spend, crate::now()).await?;
         }
+        self.engine.receipts.issue(&spend);
         let spent = sum(&spend);
         self.state.booked = sum([&self.state.booked, &spent]);
         self.state.estimated.clear();

@@ -1,8 +1,10 @@
 //! Runs. Whatever changes a run is a [`Command`] to its one [`Task`](task::Task), in whichever process owns it.
 
+mod activity;
 mod answer;
 mod cards;
 mod command;
+mod delegate;
 mod events;
 mod follow;
 mod lease;
@@ -26,7 +28,9 @@ mod turn;
 mod undo;
 mod worktree;
 
+pub use activity::Receipts;
 pub use command::Command;
+pub use delegate::Delegate;
 pub use owner::Owned;
 pub use policy::{Policy, real_folder};
 pub use spare::Spare;

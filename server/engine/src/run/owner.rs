@@ -45,6 +45,10 @@ impl Owned {
         self.0.lock().get(run).cloned()
     }
 
+    pub fn ids(&self) -> Vec<RunId> {
+        self.0.lock().keys().cloned().collect()
+    }
+
     pub fn count(&self) -> usize {
         self.0.lock().len()
     }

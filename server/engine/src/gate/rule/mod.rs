@@ -73,6 +73,18 @@ impl Rule {
     pub(super) fn is_for_leaving_sandbox(&self) -> bool {
         self.tool == "Unsandboxed"
     }
+
+    pub(crate) fn is_for_commands(&self) -> bool {
+        listed(COMMAND_TOOLS, &self.tool)
+    }
+
+    /// Whether, as an allow rule, it leads out of the sandbox, out of the workspace or to a protected path.
+    pub(crate) fn reaches_out(&self) -> bool {
+        match &self.scope {
+            Scope::Read(pattern) | Scope::Edit(pattern) => !pattern.is_ordinary(),
+            _ => self.is_for_leaving_sandbox(),
+        }
+    }
 }
 
 impl FromStr for Rule {

@@ -66,6 +66,14 @@ impl PathPattern {
         format!("{anchor}{}", escape(&below.to_string_lossy(), "*?[{!$~"))
     }
 
+    /// Whether it can only ever allow paths in the workspace that are not protected.
+    pub(super) fn is_ordinary(&self) -> bool {
+        let stem = self.stem.iter().map(|name| name.to_string_lossy().into_owned());
+        let mut names = stem.chain(self.tail.iter().flatten().filter_map(Wildcard::literal));
+        let is_guarded = |name: String| name == ".." || PROTECTED_NAMES.iter().any(|it| it.eq_ignore_ascii_case(&name));
+        matches!(self.anchor, Anchor::Workspace | Anchor::Floating) && !names.any(is_guarded)
+    }
+
     pub fn allows(&self, path: &Path, access: Access, places: &Places) -> bool {
         let base = self.base(places);
         // A symlink must not lead a rule for the workspace out of it.

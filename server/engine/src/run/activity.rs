@@ -1,0 +1,51 @@
+//! What this process's runs are doing and spending, for a host that keeps accounts or stops idle programs.
+
+use std::collections::BTreeMap;
+
+use belay_model::{Spend, Usage};
+use tokio::sync::{Mutex, mpsc};
+
+use crate::Engine;
+
+/// Most processes never collect their receipts, so only this many are kept.
+const KEPT: usize = 256;
+
+/// One model's tokens in one turn.
+pub type Receipt = (String, Usage);
+
+/// What has been booked and not yet collected. Each receipt is handed out once.
+pub struct Receipts(mpsc::Sender<Receipt>, Mutex<mpsc::Receiver<Receipt>>);
+
+impl Default for Receipts {
+    fn default() -> Self {
+        let (sender, receiver) = mpsc::channel(KEPT);
+        Self(sender, Mutex::new(receiver))
+    }
+}
+
+impl Receipts {
+    /// A turn that was cut short is booked reply by reply, so a model may come more than once.
+    pub(super) fn issue(&self, turn: &[Spend]) {
+        let mut by_model = BTreeMap::<String, Usage>::new();
+        for spend in turn {
+            *by_model.entry(spend.model.clone()).or_default() += spend.usage;
+        }
+        by_model.into_iter().for_each(|receipt| drop(self.0.try_send(receipt)));
+    }
+
+    pub async fn next(&self) -> Option<Receipt> {
+        self.1.lock().await.recv().await
+    }
+}
+
+impl Engine {
+    /// Whether ending this process would cut a run, a card or background work short.
+    pub async fn is_busy(&self) -> bool {
+        for id in self.owned.ids() {
+            if self.store.run(&id).await.is_ok_and(|run| run.status.is_live() || !run.background.is_empty()) {
+                return true;
+            }
+        }
+        false
+    }
+}
