@@ -103,6 +103,8 @@ need_test_packages() {
 need_test_tools() {
   need_command shellcheck shellcheck
   need_command ps procps
+  need_command zip zip
+  need_command unzip unzip
   have chromium || { have apt-get && grep -qx ID=debian /etc/os-release && from_debian chromium usr/lib/chromium/chromium chromium fonts-inter fonts-dejavu-core; } ||
     (say "installing Playwright's Chromium" && cd end2end && npx playwright install chromium)
 }

@@ -3,6 +3,7 @@
 mod cli;
 mod http;
 mod mcp;
+mod space;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -1,6 +1,6 @@
 //! `belay serve`.
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, IsTerminal};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::process::{ExitCode, Stdio};
 use std::time::Duration;
@@ -14,6 +14,7 @@ use super::output::{self, DIM, YELLOW, paint, say_line};
 use super::signals::Signals;
 use super::{absolute, args, open_engine};
 use crate::http::{self, Guard};
+use crate::space::Space;
 
 const FIRST_PRUNE: Duration = Duration::from_secs(600);
 const PRUNE_GAP: Duration = Duration::from_secs(24 * 3600);
@@ -29,16 +30,24 @@ pub async fn serve(args: args::Serve) -> Result<ExitCode> {
     }
     let mut names = Config::load(&engine.host)?.server.hosts;
     names.push(args.host);
-    let guard = Guard::new(&engine, address, names)?;
-    announce(address, &guard.sign_in_path(), args.open)?;
+    let space = Space::join(&engine)?;
+    let (daemon, viewers) = space.as_ref().map(|space| (space.daemon.clone(), space.viewers.clone())).unzip();
+    let guard = Guard::new(&engine, address, names, daemon)?;
+    // The daemon keeps what is printed in a log, which is no place for the token.
+    let is_logged = space.is_some() && !std::io::stdout().is_terminal();
+    announce(address, (!is_logged).then(|| guard.sign_in_path()), args.open)?;
+    let router = http::router(&engine, guard, viewers.unwrap_or_default());
 
     tokio::spawn(prune_daily(engine.clone()));
     let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
     let served = tokio::select! {
-        served = axum::serve(listener, http::router(&engine, guard)).into_future() => served.or_could_not("serve"),
+        served = axum::serve(listener, router).into_future() => served.or_could_not("serve"),
         () = signals.next() => Ok(()),
     };
-    engine.close().await;
+    match space {
+        Some(space) => space.leave(&engine).await,
+        None => engine.close().await,
+    }
     served.map(|()| ExitCode::SUCCESS)
 }
 
@@ -62,14 +71,16 @@ async fn bind(host: &str, port: u16) -> Result<TcpListener> {
     })
 }
 
-fn announce(mut address: SocketAddr, sign_in: &str, open: bool) -> Result<()> {
+fn announce(mut address: SocketAddr, sign_in: Option<String>, open: bool) -> Result<()> {
     let is_shared = !address.ip().is_loopback();
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
-    let url = format!("http://{address}{sign_in}");
+    let url = format!("http://{address}{}", sign_in.as_deref().unwrap_or("/"));
     output::bytes(format!("Belay is at {url}\n").as_bytes())?;
-    say_line(&paint(DIM, "That address signs you in, so keep it to yourself. Ctrl-C stops the server."));
+    if sign_in.is_some() {
+        say_line(&paint(DIM, "That address signs you in, so keep it to yourself. Ctrl-C stops the server."));
+    }
     if is_shared {
         say_line(&paint(YELLOW, "Other machines can reach this server, and its traffic is not encrypted."));
     }

@@ -2,10 +2,12 @@
 
 mod assets;
 mod error;
+mod frame;
 mod guard;
 mod mcp;
 mod openapi;
 mod runs;
+mod space;
 mod token;
 
 use aide::axum::ApiRouter;
@@ -16,11 +18,12 @@ use belay_model::{Problem, limits};
 use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 
+use crate::space::Viewers;
 use error::ApiError;
 pub use guard::Guard;
 
-pub fn router(engine: &Engine, guard: Guard) -> Router {
-    let api = ApiRouter::new().merge(runs::routes()).merge(mcp::routes(engine));
+pub fn router(engine: &Engine, guard: Guard, viewers: Viewers) -> Router {
+    let api = ApiRouter::new().merge(runs::routes()).merge(mcp::routes(engine)).merge(space::routes(viewers));
     openapi::with_document(api)
         .merge(assets::routes())
         .route("/api/{*unknown}", axum::routing::any(no_route))
