@@ -9,9 +9,13 @@ pub const IMAGES: usize = 20;
 pub const BODY_BYTES: usize = 32 * MB;
 /// How much of a step's output its row carries. The rest loads on request.
 pub const PREVIEW_BYTES: usize = 4096;
+/// How much of one text an imported row carries.
+pub const IMPORTED_TEXT_BYTES: usize = 256 << 10;
 /// A file that a card shows as a diff, or that the editor opens.
 pub const TEXT_FILE_BYTES: usize = 8 * MB;
 /// Rows or runs in one page.
 pub const PAGE: u32 = 10_000;
+/// Hits of a search that names no limit.
+pub const HITS: u32 = 50;
 /// Runs that one Belay process drives at once.
 pub const LIVE_RUNS: usize = 64;

@@ -50,9 +50,15 @@ pub struct RunOptions {
     /// Fail a turn that takes more requests than this
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub max_turns: Option<std::num::NonZeroU32>,
-    /// Continue a run
-    #[cfg_attr(feature = "cli", arg(long, value_name = "RUN"))]
+    /// Continue a run, or one of claude's own sessions
+    #[cfg_attr(feature = "cli", arg(long, value_name = "RUN|SESSION"))]
     pub resume: Option<String>,
+    /// With `resume`: continue in a new run, and leave the old one as it is
+    #[cfg_attr(feature = "cli", arg(long, requires = "resume"))]
+    pub fork: bool,
+    /// Keep no copy of the session in the store
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub no_capture: bool,
     /// Work on a branch and worktree of the run's own. An empty name picks one
     #[cfg_attr(
         feature = "cli",
@@ -127,7 +133,7 @@ pub struct RowQuery {
     pub limit: Option<u32>,
 }
 
-/// Which runs to list, newest first.
+/// Which runs to list: Belay's own, newest first, and then the imported ones.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RunQuery {

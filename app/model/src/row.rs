@@ -91,12 +91,14 @@ impl Step {
             (Some(_), _) => "denied",
             (None, None) => return "waiting".to_owned(),
             (None, Some(Outcome::Denied)) => return "not answered".to_owned(),
+            (None, Some(Outcome::Unknown)) => return "not recorded".to_owned(),
             (None, Some(_)) => return "rejected by claude".to_owned(),
         };
         let by = match (self.decided_by, &self.rule) {
             (Some(DecidedBy::User), _) => "you",
             (Some(DecidedBy::Rule), rule) => rule.as_deref().unwrap_or("Belay"),
-            _ => "the level",
+            (Some(DecidedBy::Level), _) => "the level",
+            (None, _) => return format!("{verdict} outside Belay"),
         };
         format!("{}{verdict} by {by}", if self.requested_input.is_some() { "edited and " } else { "" })
     }

@@ -27,6 +27,9 @@ pub struct Run {
     /// The last turn's answer, or why it failed.
     pub result: Option<String>,
     pub session_id: Option<String>,
+    /// It came from a session or an export, and has not been continued here.
+    #[serde(default)]
+    pub imported: bool,
     pub total_cost_usd: f64,
     pub usage: Usage,
     pub num_turns: u32,
@@ -67,6 +70,7 @@ impl Run {
             is_error: false,
             result: None,
             session_id: None,
+            imported: false,
             total_cost_usd: 0.0,
             usage: Usage::default(),
             num_turns: 0,

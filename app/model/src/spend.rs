@@ -16,6 +16,17 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// A message is reported several times as it grows. The highest count of each kind is its usage.
+    #[must_use]
+    pub fn most(self, other: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.max(other.input_tokens),
+            output_tokens: self.output_tokens.max(other.output_tokens),
+            cache_read_input_tokens: self.cache_read_input_tokens.max(other.cache_read_input_tokens),
+            cache_creation_input_tokens: self.cache_creation_input_tokens.max(other.cache_creation_input_tokens),
+        }
+    }
+
     pub fn total(self) -> u64 {
         self.input_tokens + self.output_tokens + self.cache_read_input_tokens + self.cache_creation_input_tokens
     }

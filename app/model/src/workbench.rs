@@ -4,14 +4,15 @@ use async_trait::async_trait;
 use futures::stream::BoxStream;
 
 use crate::{
-    Adjustment, Answer, Attendance, BlamedLine, Card, DailySpend, Decision, Defaults, Diff, FolderTrust, Health, Hunk,
-    Message, Result, RewindOptions, RewindPlan, Row, RowQuery, Run, RunId, RunOptions, RunQuery, RunSummary, SavedRule,
-    Seq, Settings, Span, StepNumber, Team, Update, Workspace,
+    Adjustment, Answer, Attendance, BlamedLine, Card, DailySpend, Decision, Defaults, Diff, ExportFormat, FolderTrust,
+    Health, Hit, Hunk, ImportSource, ImportStats, Message, Result, RewindOptions, RewindPlan, Row, RowQuery, Run,
+    RunId, RunOptions, RunQuery, RunSummary, SavedRule, Seq, Session, Settings, Span, StepNumber, Team, Update,
+    Workspace,
 };
 
-pub trait Workbench: Runs + History + Changes + Workspaces + Machine {}
+pub trait Workbench: Runs + History + Sessions + Changes + Workspaces + Machine {}
 
-impl<T: Runs + History + Changes + Workspaces + Machine> Workbench for T {}
+impl<T: Runs + History + Sessions + Changes + Workspaces + Machine> Workbench for T {}
 
 /// Drives runs, whichever Belay process owns them.
 #[async_trait]
@@ -60,6 +61,20 @@ pub trait History: Send + Sync {
     fn follow(&self, run: &RunId, rev: Seq) -> BoxStream<'static, Result<Update>>;
     /// Yields at once, and then whenever a run or the list of workspaces may have changed.
     fn changes(&self) -> BoxStream<'static, ()>;
+}
+
+/// Finds conversations, and moves them in and out of the store.
+#[async_trait]
+pub trait Sessions: Send + Sync {
+    /// `claude`'s own sessions, newest first.
+    async fn sessions(&self) -> Result<Vec<Session>>;
+    /// Importing again replaces the run, unless Belay made it or has continued it.
+    async fn import(&self, source: ImportSource) -> Result<ImportStats>;
+    /// Like [`History::run`], but `name` may also be a session, which is imported if it is new or has grown.
+    async fn run_or_session(&self, name: &str) -> Result<Run>;
+    /// Any text is a query. The newest hits come first.
+    async fn search(&self, text: &str, limit: u32) -> Result<Vec<Hit>>;
+    fn export(&self, run: &RunId, format: ExportFormat) -> BoxStream<'static, Result<String>>;
 }
 
 /// Shows and undoes what a run did to its workspace.

@@ -47,11 +47,13 @@ pub struct ServerConfig {
     pub hosts: Vec<String>,
     /// How long an agent with nothing to do is kept for a follow-up.
     pub idle_secs: u64,
+    /// Whether the server imports `claude`'s own sessions, so that a search finds them.
+    pub import_sessions: bool,
 }
 
 impl Default for ServerConfig {
     fn default() -> Self {
-        Self { hosts: Vec::new(), idle_secs: 300 }
+        Self { hosts: Vec::new(), idle_secs: 300, import_sessions: true }
     }
 }
 

@@ -9,6 +9,8 @@ pub mod gate;
 mod host;
 pub mod prices;
 mod run;
+mod search;
+mod session;
 mod store;
 pub mod watchdog;
 
@@ -20,6 +22,7 @@ pub use config::Config;
 pub use engine::Engine;
 pub use host::{Environment, Host};
 pub use run::Delegate;
+pub use session::{Pace, Progress};
 
 fn now() -> Timestamp {
     std::time::SystemTime::now().into()

@@ -24,7 +24,7 @@ const POLL: Duration = Duration::from_millis(10);
 /// Dropping it closes the pipe, as Belay's death does.
 pub struct Watchdog {
     process: Child,
-    folders: Vec<PathBuf>,
+    pub(crate) folders: Vec<PathBuf>,
 }
 
 impl Watchdog {

@@ -60,6 +60,8 @@ pub enum Command {
     },
     /// Bring the work in a run's worktree back to your folder
     Merge(Target),
+    #[command(flatten)]
+    Sessions(super::sessions::Command),
     /// Drop checkpoints that are older than the retention setting
     Prune(Format),
     /// Say what the gate would decide in an attended run, and why

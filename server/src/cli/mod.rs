@@ -5,9 +5,11 @@ mod ask;
 mod mcp;
 mod output;
 mod progress;
+mod replay;
 mod report;
 mod run;
 mod serve;
+mod sessions;
 mod setup;
 mod signals;
 mod undo;
@@ -84,6 +86,7 @@ async fn report(engine: &Engine, command: Command) -> Result<()> {
         Command::Rewind(args) => undo::rewind(engine, args).await,
         Command::Blame { target, path } => undo::blame(engine, target, &path).await,
         Command::Merge(target) => undo::merge(engine, target).await,
+        Command::Sessions(command) => sessions::dispatch(engine, command).await,
         Command::Prune(format) => undo::prune(engine, format).await,
         Command::Mcp { print_config: true } => mcp::print_config(engine),
         Command::Mcp { print_config: false } => mcp::serve(engine).await,

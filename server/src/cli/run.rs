@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use belay_engine::Engine;
 use belay_model::{
-    Attendance, Card, Code, History, Problem, Result, Run, RunId, RunOptions, Runs, Seq, Status, limits,
+    Attendance, Card, Code, History, Problem, Result, Run, RunId, RunOptions, Runs, Seq, Sessions, Status, limits,
 };
 use futures::StreamExt;
 use serde_json::json;
@@ -20,7 +20,7 @@ pub async fn run(engine: &Engine, args: args::Run) -> Result<ExitCode> {
     let terminal = Terminal::open();
     let attendance = if terminal.is_some() { Attendance::Attended } else { Attendance::Unattended };
     let known = match &options.resume {
-        Some(name) => engine.log_end(&engine.run(name).await?.id).await?,
+        Some(name) => engine.log_end(&engine.run_or_session(name).await?.id).await?,
         None => 0,
     };
 

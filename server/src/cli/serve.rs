@@ -6,8 +6,8 @@ use std::process::{ExitCode, Stdio};
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
-use belay_engine::{Config, Engine};
-use belay_model::{Changes, OrProblem, Problem, Result, Workspaces};
+use belay_engine::{Config, Engine, Pace};
+use belay_model::{Changes, ImportSource, OrProblem, Problem, Result, Workspaces};
 use tokio::net::TcpListener;
 
 use super::output::{self, DIM, YELLOW, paint, say_line};
@@ -17,6 +17,9 @@ use crate::http::{self, Guard};
 use crate::space::Space;
 
 const FIRST_PRUNE: Duration = Duration::from_secs(600);
+/// Long enough for the first page to be served.
+const FIRST_IMPORT: Duration = Duration::from_millis(200);
+const IMPORT_GAP: Duration = Duration::from_secs(300);
 const PRUNE_GAP: Duration = Duration::from_secs(24 * 3600);
 
 pub async fn serve(args: args::Serve) -> Result<ExitCode> {
@@ -39,6 +42,7 @@ pub async fn serve(args: args::Serve) -> Result<ExitCode> {
     let router = http::router(&engine, guard, viewers.unwrap_or_default());
 
     tokio::spawn(prune_daily(engine.clone()));
+    tokio::spawn(import_sessions(engine.clone()));
     let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
     let served = tokio::select! {
         served = axum::serve(listener, router).into_future() => served.or_could_not("serve"),
@@ -100,5 +104,19 @@ async fn prune_daily(engine: Engine) {
             tracing::warn!("{problem}");
         }
         tokio::time::sleep(PRUNE_GAP).await;
+    }
+}
+
+/// Keeps `claude`'s own sessions searchable.
+async fn import_sessions(engine: Engine) {
+    tokio::time::sleep(FIRST_IMPORT).await;
+    loop {
+        if Config::load(&engine.host).is_ok_and(|config| config.server.import_sessions) {
+            let outcome = engine.import_with(ImportSource::All, Pace::Background, &|_, _| {}).await;
+            for why in outcome.map_or_else(|problem| vec![problem.message], |stats| stats.failed) {
+                tracing::warn!("a session was not imported: {why}");
+            }
+        }
+        tokio::time::sleep(IMPORT_GAP).await;
     }
 }

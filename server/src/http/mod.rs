@@ -7,6 +7,7 @@ mod guard;
 mod mcp;
 mod openapi;
 mod runs;
+mod sessions;
 mod space;
 mod token;
 
@@ -24,7 +25,7 @@ pub use guard::Guard;
 
 pub fn router(engine: &Engine, guard: Guard, viewers: Viewers) -> Router {
     let api = ApiRouter::new().merge(runs::routes()).merge(mcp::routes(engine)).merge(space::routes(viewers));
-    openapi::with_document(api)
+    openapi::with_document(api.merge(sessions::routes()))
         .merge(assets::routes())
         .route("/api/{*unknown}", axum::routing::any(no_route))
         .method_not_allowed_fallback(error::wrong_method)

@@ -4,6 +4,7 @@ mod changes;
 mod history;
 mod machine;
 mod runs;
+mod sessions;
 mod workspaces;
 
 pub use machine::no_payer;

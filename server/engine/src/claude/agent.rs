@@ -85,6 +85,11 @@ impl Agent {
         }
     }
 
+    /// What [`crate::watchdog::keep_watch`] needs to end this agent.
+    pub fn folders(&self) -> Vec<std::path::PathBuf> {
+        self.watchdog.folders.clone()
+    }
+
     pub fn is_alive(&mut self) -> bool {
         matches!(self.process.try_wait(), Ok(None))
     }

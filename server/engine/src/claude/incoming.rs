@@ -211,7 +211,9 @@ fn system(record: &Value) -> Option<Event> {
             )
         }
         "compact_boundary" => {
-            let tokens = short_count(number(&record["compact_metadata"]["pre_tokens"]));
+            // The stream spells it one way, and the transcript the other.
+            let tokens = number(&record["compact_metadata"]["pre_tokens"]);
+            let tokens = short_count(tokens.max(number(&record["compactMetadata"]["preTokens"])));
             notice(Tone::Info, format!("The conversation was compacted from {tokens} tokens."))
         }
         "model_fallback" | "model_refusal_fallback" => {

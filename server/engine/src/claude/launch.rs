@@ -48,6 +48,23 @@ pub enum Anchor {
     End { session: String },
 }
 
+impl Anchor {
+    pub fn session(&self) -> Option<&str> {
+        match self {
+            Self::Start => None,
+            Self::After { session, .. } | Self::End { session } => Some(session),
+        }
+    }
+
+    /// The same place in a copy of its session.
+    pub fn in_session(mut self, copy: &str) -> Self {
+        if let Self::After { session, .. } | Self::End { session } = &mut self {
+            copy.clone_into(session);
+        }
+        self
+    }
+}
+
 impl Launch {
     pub fn versions(host: &Host, folder: &Path) -> Vec<Option<SystemTime>> {
         let own = ["settings.json", "skills", "commands"].map(|name| host.claude_config_dir.join(name));

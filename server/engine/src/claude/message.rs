@@ -1,6 +1,6 @@
 //! The messages of a conversation. The live stream and a session's transcript carry them in the same shape.
 
-use belay_model::Usage;
+use belay_model::{Entry, Tone, Usage};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -71,6 +71,17 @@ impl Said {
 }
 
 impl Piece {
+    /// The row that it makes by itself. A call and its result make a step together.
+    pub fn into_entry(self) -> Option<Entry> {
+        Some(match self {
+            Self::Prompt { text, images } => Entry::Prompt { text, images },
+            Self::Reply(text) | Self::Aside { text, is_error: false } => Entry::Reply { text },
+            Self::Thinking(text) => Entry::Thinking { text },
+            Self::Aside { text, is_error: true } => Entry::Notice { tone: Tone::Error, text },
+            Self::ToolUse { .. } | Self::ToolResult { .. } => return None,
+        })
+    }
+
     fn into_reply(self) -> Option<String> {
         if let Self::Reply(text) = self { Some(text) } else { None }
     }

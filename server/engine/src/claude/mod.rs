@@ -6,6 +6,7 @@ mod launch;
 mod locate;
 mod message;
 mod outgoing;
+mod record;
 mod session;
 pub mod setup;
 pub mod team;
@@ -15,4 +16,8 @@ pub use incoming::{Call, Event, Outcome, Request};
 pub use launch::{Anchor, Launch};
 pub use message::{Piece, Said, parse_json};
 pub use outgoing::{Control, Response};
-pub use session::session_file;
+pub use record::{Body, Naming, Record};
+pub use session::{
+    SessionFile, all_transcripts, file_of, is_file_name, is_session_id, session_file, session_files, session_place,
+    transcripts_in,
+};

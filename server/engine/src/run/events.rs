@@ -69,6 +69,8 @@ impl Task {
         if self.run.session_id.as_ref() == Some(&session) {
             return Ok(());
         }
+        self.capture().await?;
+        self.engine.store.take_session(&self.run.id, &session).await?;
         self.run.session_id = Some(session.clone());
         let iteration = self.iteration();
         (iteration.session_id, iteration.session_file) = (Some(session), None);
@@ -107,16 +109,13 @@ impl Task {
     }
 
     async fn on_piece(&mut self, piece: Piece, parent: Option<Seq>, anchor: Option<Anchor>) -> Result<()> {
-        let (entry, anchor) = match piece {
-            Piece::Reply(text) => (Entry::Reply { text }, anchor),
-            Piece::Thinking(text) => (Entry::Thinking { text }, None),
-            Piece::Aside { text, is_error: false } => (Entry::Reply { text }, None),
+        let anchor_if_reply = anchor.clone().filter(|_| matches!(piece, Piece::Reply(_)));
+        match piece {
             // The result that follows says the same.
-            Piece::Aside { text, is_error: true } if text.starts_with("API Error") && parent.is_none() => return Ok(()),
-            Piece::Aside { text, is_error: true } => {
-                self.finish_skill_lines(true).await?;
-                (Entry::Notice { tone: Tone::Error, text }, None)
+            Piece::Aside { ref text, is_error: true } if text.starts_with("API Error") && parent.is_none() => {
+                return Ok(());
             }
+            Piece::Aside { is_error: true, .. } => self.finish_skill_lines(true).await?,
             Piece::ToolUse { id, tool, input } => {
                 self.working()?.announced.insert(id, (tool, input));
                 return Ok(());
@@ -126,8 +125,10 @@ impl Task {
             }
             // Belay logs the user's own prompts when it sends them. These are the CLI's.
             Piece::Prompt { .. } => return Ok(()),
-        };
-        self.log.append(entry, parent, Extras { anchor, output: None }).await?;
+            _ => {}
+        }
+        let Some(entry) = piece.into_entry() else { return Ok(()) };
+        self.log.append(entry, parent, Extras { anchor: anchor_if_reply, output: None }).await?;
         if parent.is_none() {
             self.drop_draft();
         }

@@ -11,13 +11,7 @@ impl Task {
     pub(super) fn estimate(&mut self, message: String, model: Option<String>, usage: Usage) -> Result<()> {
         let known = self.state.estimated.get(&message).cloned();
         let Some(model) = model.or(known.as_ref().map(|known| known.model.clone())) else { return Ok(()) };
-        let known = known.unwrap_or_default().usage;
-        let usage = Usage {
-            input_tokens: usage.input_tokens.max(known.input_tokens),
-            output_tokens: usage.output_tokens.max(known.output_tokens),
-            cache_read_input_tokens: usage.cache_read_input_tokens.max(known.cache_read_input_tokens),
-            cache_creation_input_tokens: usage.cache_creation_input_tokens.max(known.cache_creation_input_tokens),
-        };
+        let usage = usage.most(known.unwrap_or_default().usage);
         let cost_usd = Price::of(&model, &self.working()?.policy.config.prices).map_or(0.0, |price| price.cost(usage));
         self.state.estimated.insert(message, Spend { model, usage, cost_usd });
         self.total_up();
@@ -51,7 +45,7 @@ impl Task {
     }
 }
 
-fn sum<'a>(spends: impl IntoIterator<Item = &'a Spend>) -> Spend {
+pub fn sum<'a>(spends: impl IntoIterator<Item = &'a Spend>) -> Spend {
     let mut sum = Spend::default();
     for spend in spends {
         sum.usage += spend.usage;

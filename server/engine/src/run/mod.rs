@@ -2,11 +2,13 @@
 
 mod activity;
 mod answer;
+mod capture;
 mod cards;
 mod command;
 mod delegate;
 mod events;
 mod follow;
+mod fork;
 mod lease;
 mod ledger;
 mod log;
@@ -31,6 +33,10 @@ mod worktree;
 pub use activity::Receipts;
 pub use command::Command;
 pub use delegate::Delegate;
+pub use lease::Lease;
+pub use ledger::sum;
 pub use owner::Owned;
 pub use policy::{Policy, real_folder};
 pub use spare::Spare;
+pub use start::title;
+pub use state::State;

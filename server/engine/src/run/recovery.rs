@@ -8,6 +8,7 @@ use super::steps::OpenStep;
 use super::task::Task;
 use crate::claude::{Control, Event};
 use crate::store::RowFilter;
+use crate::watchdog::keep_watch;
 
 /// How long a stopped agent has to report what the turn cost.
 const LAST_WORDS: Duration = Duration::from_millis(500);
@@ -45,15 +46,22 @@ impl Task {
         self.interrupt(&format!("claude ended unexpectedly ({exit}).")).await
     }
 
-    /// Closes what an earlier owner left open. Its agent is gone: the watchdog saw to that.
+    /// Closes what an earlier owner left open.
     pub(super) async fn recover(&mut self) -> Result<()> {
-        if !self.run.status.is_live() && self.run.background.is_empty() {
+        if !self.run.status.is_live() && self.run.background.is_empty() && self.state.agent.is_empty() {
             return Ok(());
+        }
+        if let folders @ [_, ..] = self.state.agent.as_slice() {
+            // Its watchdog may still be at work, or may have been killed with it.
+            let folders = folders.to_vec();
+            drop(tokio::task::spawn_blocking(move || keep_watch(std::io::empty(), &folders)).await);
         }
         let store = &self.engine.store;
         let mut left = store.rows(&self.run.id, RowFilter::OpenSteps, RowQuery::default()).await?;
         // The last step may have its outcome and still lack its checkpoint.
-        left.extend(store.rows(&self.run.id, RowFilter::Step(self.log.last_step()), RowQuery::default()).await?);
+        if self.run.status.is_live() && self.log.last_step() > self.state.inherited.1 {
+            left.extend(store.rows(&self.run.id, RowFilter::Step(self.log.last_step()), RowQuery::default()).await?);
+        }
         self.steps = left.into_iter().filter_map(OpenStep::left).map(|open| (open.step.step, open)).collect();
         self.interrupt("Belay ended while the run was at work.").await?;
         self.save().await
@@ -76,7 +84,8 @@ impl Task {
         }
         self.await_checkpoints().await?;
         self.note_session_file();
-        self.book_estimates().await
+        self.book_estimates().await?;
+        if std::mem::take(&mut self.state.agent).is_empty() { Ok(()) } else { self.capture_last().await }
     }
 
     /// A step that was never released did not run. Of any other, nobody knows how it went.

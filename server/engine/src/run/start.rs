@@ -11,15 +11,25 @@ use super::task::{Task, Working};
 use super::turn::check_message;
 use super::{Command, real_folder};
 use crate::Engine;
-use crate::claude::{Anchor, Control, session_file};
+use crate::claude::{Anchor, Control};
 
 const TITLE_CHARS: usize = 80;
 
 impl Engine {
     pub(crate) async fn start_run(&self, options: RunOptions, attendance: Attendance) -> Result<Run> {
         if let Some(name) = &options.resume {
-            let run = self.store.find_run(name).await?;
+            let run = self.find_or_import(name).await?;
+            if options.cwd.is_none() && !std::path::Path::new(&run.cwd).is_dir() {
+                let message = format!("the folder of run {}, {:?}, is not on this machine", run.id, run.cwd);
+                return Err(Problem::not_found(message, "say where to continue with --cwd"));
+            }
+            if options.fork {
+                return self.fork(run, options, attendance).await;
+            }
             return self.command(&run.id, Command::Start(Box::new(options), attendance)).await;
+        }
+        if options.fork {
+            return Err(Problem::invalid("there is nothing to fork", "name a run or a session with `resume`"));
         }
         if self.owned.count() >= limits::LIVE_RUNS && self.store.live_runs().await?.len() >= limits::LIVE_RUNS {
             let message = format!("{} runs are at work, which is the limit", limits::LIVE_RUNS);
@@ -111,13 +121,13 @@ impl Task {
         let (agent, threads) = match self.working.take() {
             Some(working) => (working.agent, working.threads),
             None => {
-                let from = self.resume_point(&mut notices);
+                let from = self.resume_point(&mut notices).await?;
                 let agent = self.engine.agent(&policy.launch, &from).await?;
                 if agent.claude.payer.is_none() {
                     agent.end().await;
                     return Err(crate::api::no_payer());
                 }
-                self.state.resume = from;
+                (self.state.resume, self.state.agent) = (from, agent.folders());
                 (agent, Default::default())
             }
         };
@@ -142,11 +152,13 @@ impl Task {
     }
 
     /// A run that was stopped at once has no session yet. Its prompts are then told again.
-    fn resume_point(&mut self, notices: &mut Vec<(Tone, String)>) -> Anchor {
+    async fn resume_point(&mut self, notices: &mut Vec<(Tone, String)>) -> Result<Anchor> {
+        let is_gone = match self.state.resume.session() {
+            Some(session) => self.engine.restore(&self.run, session).await?.is_none(),
+            None => false,
+        };
         let from = match &self.state.resume {
-            Anchor::End { session } | Anchor::After { session, .. }
-                if session_file(&self.engine.host, session).is_none() =>
-            {
+            _ if is_gone => {
                 notices.push((Tone::Warning, "The session is gone, so the conversation starts afresh.".to_owned()));
                 Anchor::Start
             }
@@ -160,7 +172,7 @@ impl Task {
         if matches!(from, Anchor::End { .. }) {
             self.state.unanswered.clear();
         }
-        from
+        Ok(from)
     }
 }
 

@@ -1,8 +1,9 @@
 //! What a run's owner must remember, beside the run itself, to carry on after a restart.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use belay_model::{Attendance, RunOptions, Spend};
+use belay_model::{Attendance, RunOptions, Seq, Spend, StepNumber};
 use serde::{Deserialize, Serialize};
 
 use crate::checkpoint::Worktree;
@@ -27,6 +28,12 @@ pub struct State {
     pub booked: Spend,
     /// Replies that the CLI has not yet priced, by message id.
     pub estimated: BTreeMap<String, Spend>,
+    /// The last row and step that came from a session, an export or another run. No checkpoint covers them.
+    pub inherited: (Seq, StepNumber),
+    /// The user chose the title, so an import leaves it alone.
+    pub renamed: bool,
+    /// The folders of the agent, while there is one. They also mark its processes.
+    pub agent: Vec<PathBuf>,
 }
 
 impl State {
@@ -49,6 +56,7 @@ impl State {
             effort: new.effort.or(old.effort),
             auth: new.auth.or(old.auth),
             teams: new.teams || old.teams,
+            no_capture: new.no_capture || old.no_capture,
             max_turns: new.max_turns.or(old.max_turns),
             ..RunOptions::default()
         }

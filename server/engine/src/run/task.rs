@@ -9,6 +9,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::Instant;
 
+use super::capture::Capture;
 use super::cards::OpenCard;
 use super::log::Log;
 use super::owner::{Letter, Pulse};
@@ -29,6 +30,7 @@ pub struct Task {
     pub working: Option<Working>,
     pub steps: BTreeMap<StepNumber, OpenStep>,
     pub cards: Vec<OpenCard>,
+    pub capture: Capture,
     pub marking: Option<JoinHandle<Result<Marker>>>,
     pub checkpointing: JoinSet<(StepNumber, Result<StepChanges>)>,
     /// The last step before the turn in progress.
@@ -58,6 +60,7 @@ enum Input {
     /// `None` if the agent has died.
     Agent(Option<Event>),
     Checkpoint(StepNumber, Result<StepChanges>),
+    CaptureDue,
     IdleTooLong,
 }
 
@@ -75,6 +78,7 @@ impl Task {
             working: None,
             steps: BTreeMap::new(),
             cards: Vec::new(),
+            capture: Capture::default(),
             marking: None,
             checkpointing: JoinSet::new(),
             stored: None,
@@ -104,10 +108,12 @@ impl Task {
         };
         let resting = !self.run.status.is_live() && self.run.background.is_empty();
         let release_at = Instant::now() + Duration::from_secs(working.policy.config.server.idle_secs.min(1 << 30));
+        let capture_at = self.capture.due;
         Some(tokio::select! {
             Some(letter) = letters.recv() => Input::Letter(letter),
             Some(Ok((step, changes))) = self.checkpointing.join_next() => Input::Checkpoint(step, changes),
             event = working.agent.next() => Input::Agent(event),
+            () = tokio::time::sleep_until(capture_at.unwrap_or(release_at)), if capture_at.is_some() => Input::CaptureDue,
             () = tokio::time::sleep_until(release_at), if resting => Input::IdleTooLong,
         })
     }
@@ -124,9 +130,13 @@ impl Task {
                 self.extend_draft(thinking, &text);
                 return Ok(());
             }
-            Input::Agent(Some(event)) => self.on_event(event).await?,
+            Input::Agent(Some(event)) => {
+                self.capture_soon();
+                self.on_event(event).await?;
+            }
             Input::Agent(None) => self.on_death().await?,
             Input::Checkpoint(step, changes) => self.on_checkpoint(step, changes).await?,
+            Input::CaptureDue => self.capture().await?,
             Input::IdleTooLong => self.dismiss_agent().await?,
         }
         self.save().await

@@ -30,6 +30,11 @@ impl Task {
     }
 
     pub(super) async fn begin_turn(&mut self, message: Message, notices: Vec<(Tone, String)>) -> Result<()> {
+        if std::mem::take(&mut self.run.imported) {
+            // From here on it is one of Belay's own, and the latest of them.
+            self.run.created_at = crate::now();
+            self.engine.store.set_open(&self.run.cwd, true).await?;
+        }
         self.come_alive();
         self.run.would_allow.clear();
         self.run.worktree.iter_mut().for_each(|worktree| worktree.merged = false);
@@ -105,8 +110,13 @@ impl Task {
             return Ok(());
         }
         self.await_checkpoints().await?;
+        self.capture_turn().await?;
         self.note_session_file();
         self.run.status = if self.run.is_error { Status::Failed } else { Status::Done };
+        if self.is_away() && self.run.queue.is_empty() && self.run.background.is_empty() {
+            // Its transcript can be brought to the user's folder only once it has ended.
+            return self.dismiss_agent().await;
+        }
         if self.run.is_error || self.run.queue.is_empty() {
             return Ok(());
         }
@@ -142,6 +152,7 @@ impl Task {
             self.set_level(level).await?;
             self.reconsider_cards().await?;
         }
+        self.state.renamed |= new_title.is_some();
         self.run.title = new_title.unwrap_or(self.run.title.clone());
         if let Some(model) = adjustment.model {
             self.run.model = Some(model.clone()).filter(|model| model != "default");

@@ -1,6 +1,8 @@
 //! Taking a run's work back: the files through its rope, and the conversation through its anchors.
 
-use belay_model::{Entry, Problem, Result, Rewind, RewindOptions, RewindPlan, RowQuery, Seq, StepNumber, Tone};
+use belay_model::{
+    Entry, Problem, Result, Rewind, RewindOptions, RewindPlan, RowQuery, Seq, Skipped, StepNumber, Tone,
+};
 
 use super::task::Task;
 use crate::checkpoint::Rope;
@@ -16,7 +18,11 @@ impl Task {
             // Its background commands would write on.
             self.dismiss_agent().await?;
         }
-        let plan = crate::blocking(move || rope.plan_rewind(to)).await?;
+        let mut plan = crate::blocking(move || rope.plan_rewind(to)).await?;
+        if cut <= self.state.inherited.0 && to < self.state.inherited.1 {
+            let path = format!("what steps {} to {} changed", to + 1, self.state.inherited.1);
+            plan.cannot_restore.push(Skipped { path, reason: "they came before this run's marker".to_owned() });
+        }
         if options.dry_run {
             return Ok(plan);
         }
@@ -83,7 +89,7 @@ impl Task {
         let one = RowQuery { limit: Some(1), ..RowQuery::default() };
         match (options.to, options.before) {
             (Some(_), Some(_)) => Err(Problem::invalid("both `to` and `before` are given", "give one of them")),
-            (None | Some(0), None) => Ok((0, 0)),
+            (None | Some(0), None) => Ok((0, self.state.inherited.0 + 1)),
             (None, Some(before)) => {
                 let last = store
                     .rows(id, RowFilter::Kinds(&["step", "rewind"]), RowQuery { before: Some(before), ..one })
@@ -108,7 +114,9 @@ impl Task {
         let (checkpoints, id, folder) =
             (self.engine.checkpoints.clone(), self.run.id.clone(), self.run.folder().to_owned());
         self.remove_worktree(false).await?;
-        crate::blocking(move || checkpoints.forget(&id, folder.as_ref())).await?;
+        if !self.run.imported {
+            crate::blocking(move || checkpoints.forget(&id, folder.as_ref())).await?;
+        }
         self.engine.store.delete_run(&self.run.id).await?;
         self.stored = None;
         self.engine.changed.send_replace(());

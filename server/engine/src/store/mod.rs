@@ -1,9 +1,13 @@
 //! SQLite. Any number of Belay processes share one file; each run has one writer.
 
+mod batch;
 mod cards;
 mod open;
 mod rows;
 mod runs;
+mod search;
+mod session_files;
+mod sessions;
 mod spend;
 mod workspaces;
 
@@ -16,7 +20,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::SqlitePool;
 
+pub use batch::Batch;
 pub use rows::{Extras, RowFilter};
+pub use session_files::{Chunk, Cursor, FileKey};
+pub use sessions::Claim;
 
 const READ: &str = "read the store";
 const WRITE: &str = "write to the store";
@@ -43,7 +50,7 @@ impl Store {
     }
 
     /// Whatever is stored passes through here.
-    fn redact(&self, mut text: String) -> String {
+    pub fn redact(&self, mut text: String) -> String {
         for secret in self.secrets.read().iter() {
             if text.contains(secret.as_str()) {
                 text = text.replace(secret.as_str(), "[redacted]");

@@ -1,6 +1,6 @@
 //! The `agent_events` table: each run's log.
 
-use belay_model::{OrProblem, Problem, Result, Row, RowQuery, RunId, Seq, StepNumber, Timestamp, limits};
+use belay_model::{Entry, OrProblem, Problem, Result, Row, RowQuery, RunId, Seq, StepNumber, Timestamp, limits};
 use sqlx::{QueryBuilder, Sqlite};
 
 use super::{READ, Store, WRITE, decode};
@@ -29,11 +29,19 @@ pub enum RowFilter<'a> {
 impl Store {
     /// Adds a row, or rewrites it.
     pub async fn save_row(&self, run: &RunId, row: &Row, extras: Extras) -> Result<()> {
-        sqlx::query(
+        // A step's text is as it was when it is decided, so the gate does not wait for the index a second time.
+        let is_decision =
+            matches!(&row.entry, Entry::Step(step) if step.outcome.is_none() && step.requested_input.is_none());
+        let has_whole = extras.output.is_some();
+        let terms =
+            (row.rev == row.seq || !is_decision).then(|| self.index_terms(&row.entry, extras.output.as_deref()));
+        let mut write = self.writer.begin_with("BEGIN IMMEDIATE").await.or_could_not(WRITE)?;
+        let (id, is_cut): (i64, bool) = sqlx::query_as(
             "INSERT INTO agent_events (run_id, seq, rev, at, parent, kind, step, anchor, entry, output)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
              ON CONFLICT (run_id, seq) DO UPDATE
-             SET rev = ?3, kind = ?6, anchor = coalesce(?8, anchor), entry = ?9, output = coalesce(?10, output)",
+             SET rev = ?3, kind = ?6, anchor = coalesce(?8, anchor), entry = ?9, output = coalesce(?10, output)
+             RETURNING id, output IS NOT NULL",
         )
         .bind(run.as_str())
         .bind(row.seq)
@@ -45,10 +53,14 @@ impl Store {
         .bind(extras.anchor.map(|anchor| self.encode(&anchor)).transpose()?)
         .bind(self.encode(&row.entry)?)
         .bind(extras.output.map(|output| self.redact(output)))
-        .execute(&self.writer)
+        .fetch_one(&mut *write)
         .await
-        .map(drop)
-        .or_could_not(WRITE)
+        .or_could_not(WRITE)?;
+        if let Some(terms) = terms.filter(|terms| !terms.is_empty() && has_whole == is_cut) {
+            let index = sqlx::query("REPLACE INTO search (rowid, terms) VALUES (?, ?)").bind(id).bind(terms);
+            index.execute(&mut *write).await.or_could_not(WRITE)?;
+        }
+        write.commit().await.or_could_not(WRITE)
     }
 
     /// Splits a step's output into the preview for its row and, if that is not all, the whole.

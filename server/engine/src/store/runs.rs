@@ -3,14 +3,20 @@
 use belay_model::{OrProblem, Problem, Result, Run, RunId, RunQuery, RunSummary, Timestamp, limits};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sqlx::SqliteExecutor;
 
 use super::{READ, Store, WRITE, decode};
 
 impl Store {
     pub async fn save_run(&self, run: &Run, state: &impl Serialize) -> Result<()> {
+        self.write_run(&self.writer, run, state).await
+    }
+
+    pub(super) async fn write_run(&self, to: impl SqliteExecutor<'_>, run: &Run, state: &impl Serialize) -> Result<()> {
         sqlx::query(
-            "INSERT INTO agent_runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-             ON CONFLICT DO UPDATE SET cwd = ?2, title = ?3, status = ?4, session_id = ?5, updated_at = ?7, run = ?8, state = ?9",
+            "INSERT INTO agent_runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+             ON CONFLICT DO UPDATE SET cwd = ?2, title = ?3, status = ?4, session_id = ?5, created_at = ?6,
+                                       updated_at = ?7, run = ?8, state = ?9, own = ?10",
         )
         .bind(run.id.as_str())
         .bind(&run.cwd)
@@ -21,7 +27,8 @@ impl Store {
         .bind(run.updated_at.0)
         .bind(self.encode(run)?)
         .bind(self.encode(state)?)
-        .execute(&self.writer)
+        .bind(!run.imported)
+        .execute(to)
         .await
         .map(drop)
         .or_could_not(WRITE)
@@ -67,26 +74,27 @@ impl Store {
             None => None,
         };
         let runs: Vec<String> = sqlx::query_scalar(
-            "SELECT run FROM agent_runs WHERE (created_at, id) < (?1, ?2) AND (?3 IS NULL OR cwd = ?3)
-             ORDER BY created_at DESC, id DESC LIMIT ?4",
+            "SELECT run FROM agent_runs WHERE (own, created_at, id) < (?5, ?1, ?2) AND (?3 IS NULL OR cwd = ?3)
+             ORDER BY own DESC, created_at DESC, id DESC LIMIT ?4",
         )
         .bind(cursor.as_ref().map_or(i64::MAX, |run| run.created_at.0))
         .bind(cursor.as_ref().map_or("", |run| run.id.as_str()))
         .bind(&query.cwd)
         .bind(query.limit.unwrap_or(50).min(limits::PAGE))
+        .bind(cursor.as_ref().is_none_or(|run| !run.imported))
         .fetch_all(&self.readers)
         .await
         .or_could_not(READ)?;
         runs.iter().map(decode).collect()
     }
 
-    /// Every live run, and the latest `each` of every open workspace.
+    /// Every live run, and the latest `each` of every open workspace. Imported runs are left out.
     pub async fn summaries(&self, each: u32) -> Result<Vec<RunSummary>> {
         let rows: Vec<(String, String, String, String, i64)> = sqlx::query_as(
             "SELECT id, title, json_quote(status), cwd, updated_at FROM agent_runs WHERE rowid IN (
                  SELECT rowid FROM agent_runs WHERE status IN ('running', 'waiting')
                  UNION SELECT runs.rowid FROM workspaces JOIN agent_runs runs ON runs.rowid IN (
-                     SELECT rowid FROM agent_runs WHERE cwd = workspaces.path ORDER BY created_at DESC LIMIT ?
+                     SELECT rowid FROM agent_runs WHERE cwd = workspaces.path AND own ORDER BY created_at DESC LIMIT ?
                  ) WHERE open
              ) ORDER BY created_at DESC",
         )

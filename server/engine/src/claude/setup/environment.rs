@@ -134,6 +134,8 @@ pub(super) fn launch_env(options: &SetupOptions, files: &SettingsFiles) -> Envir
 pub(super) fn pinned_variables(prelude: &Path, temp_dir: &Path) -> Vec<(String, String)> {
     let variables = [
         ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"),
+        // The transcript is on disk by the time that a turn ends.
+        ("CLAUDE_CODE_EAGER_FLUSH", "1"),
         ("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1"),
         ("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1"),
         ("CLAUDE_CODE_NO_MODEL_FALLBACK", "1"),

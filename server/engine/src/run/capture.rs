@@ -1,0 +1,91 @@
+//! Keeps the store's copy of the run's session up to date, and leaves the session where `claude --resume` finds it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use belay_model::{Problem, Result, Status};
+use tokio::time::Instant;
+
+use super::task::Task;
+use crate::claude::{Anchor, session_file, session_place};
+use crate::session::Relabel;
+
+/// The CLI writes its transcript in batches, a little after it speaks.
+const DELAY: Duration = Duration::from_millis(250);
+const TRANSCRIPT_WAIT: Duration = Duration::from_secs(3);
+
+#[derive(Default)]
+pub struct Capture {
+    /// Set while the transcript may hold more than the store.
+    pub due: Option<Instant>,
+    /// The run has been failed for it already.
+    failed: bool,
+}
+
+impl Task {
+    pub(super) fn capture_soon(&mut self) {
+        self.capture.due.get_or_insert_with(|| Instant::now() + DELAY);
+    }
+
+    pub(super) async fn capture(&mut self) -> Result<()> {
+        self.capture.due = None;
+        let Some((session, file)) = self.transcript().filter(|_| !self.state.options.no_capture) else { return Ok(()) };
+        let mirrored = self.engine.mirror(&self.run.id, &session, &file, &self.relabel()).await;
+        mirrored.map_err(|problem| self.capture_failed(&problem.message))
+    }
+
+    /// A turn in which the model answered is not done until its transcript is in the store.
+    pub(super) async fn capture_turn(&mut self) -> Result<()> {
+        let deadline = Instant::now() + TRANSCRIPT_WAIT;
+        let is_owed = !self.state.options.no_capture && self.state.resume.session() == self.run.session_id.as_deref();
+        while is_owed && matches!(self.state.resume, Anchor::End { .. }) && self.transcript().is_none() {
+            if Instant::now() > deadline {
+                let folder = self.engine.host.claude_config_dir.join("projects");
+                return Err(self.capture_failed(&format!("claude wrote no transcript in {}", folder.display())));
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        self.capture().await?;
+        self.capture_soon();
+        Ok(())
+    }
+
+    /// Once the agent has ended, its transcript is whole and can be moved.
+    pub(super) async fn capture_last(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.capture.failed) {
+            return Ok(());
+        }
+        let captured = self.capture().await;
+        self.capture.failed = false;
+        match captured.and(self.bring_home().await) {
+            Ok(()) => Ok(()),
+            Err(problem) => self.conclude(Status::Failed, &format!("The run failed: {problem}")).await,
+        }
+    }
+
+    /// The agent works somewhere else than the user's folder, and its transcript says so.
+    pub(super) fn is_away(&self) -> bool {
+        self.run.folder() != self.run.cwd
+    }
+
+    async fn bring_home(&mut self) -> Result<()> {
+        let Some((session, from)) = self.transcript().filter(|_| self.is_away()) else { return Ok(()) };
+        let (to, relabel) = (session_place(&self.engine.host, &self.run.cwd, &session), self.relabel());
+        self.iteration().session_file = Some(to.display().to_string());
+        crate::blocking(move || relabel.relocate(&from, &to)).await
+    }
+
+    fn transcript(&self) -> Option<(String, PathBuf)> {
+        let session = self.run.session_id.clone()?;
+        session_file(&self.engine.host, &session).map(|file| (session, file))
+    }
+
+    fn relabel(&self) -> Relabel {
+        Relabel::folder(self.run.folder(), &self.run.cwd)
+    }
+
+    fn capture_failed(&mut self, why: &str) -> Problem {
+        self.capture.failed = true;
+        Problem::unavailable(format!("the session could not be captured: {why}"), "mend that, or pass --no-capture")
+    }
+}

@@ -1,0 +1,62 @@
+//! Takes away the differences that a search ignores, and cuts text into the index's terms.
+
+use unicode_normalization::char::decompose_compatible;
+
+pub const GRAM: usize = 3;
+
+pub fn fold(text: &str) -> String {
+    let mut folded = String::with_capacity(text.len());
+    text.chars().for_each(|character| fold_into(character, &mut folded));
+    folded
+}
+
+/// The range of `text` that became `start..end` of its folded form.
+pub fn unfold(text: &str, (start, end): (usize, usize)) -> (usize, usize) {
+    let (mut length, mut from, mut folded) = (0, 0, String::new());
+    for (at, character) in text.char_indices() {
+        folded.clear();
+        fold_into(character, &mut folded);
+        // An accent folds to nothing, and stays with its letter.
+        if length >= end && !folded.is_empty() {
+            return (from, at);
+        }
+        if length <= start {
+            from = at;
+        }
+        length += folded.len();
+    }
+    (from, text.len())
+}
+
+/// Everything outside ASCII counts as a letter, as it does for the index's tokenizer.
+pub fn words(folded: &str) -> impl Iterator<Item = &str> {
+    folded.split(|it: char| it.is_ascii() && !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// The three characters from each place in a word, and fewer at its end.
+pub fn grams(word: &str) -> impl Iterator<Item = &str> {
+    word.char_indices().map(|(at, _)| {
+        let rest = &word[at..];
+        rest.char_indices().nth(GRAM).map_or(rest, |(end, _)| &rest[..end])
+    })
+}
+
+#[inline]
+fn fold_into(character: char, folded: &mut String) {
+    if character.is_ascii_graphic() {
+        return folded.push(character.to_ascii_lowercase());
+    }
+    if character.is_whitespace() || character.is_control() {
+        return folded.push(' ');
+    }
+    decompose_compatible(character, |part| {
+        folded.extend(part.to_lowercase().filter_map(|letter| match letter {
+            // Only the accents of Latin, Greek and Cyrillic: in other scripts a mark is part of the spelling.
+            '\u{300}'..='\u{36F}' => None,
+            'đ' => Some('d'),
+            'ı' => Some('i'),
+            'ς' => Some('σ'),
+            letter => Some(letter),
+        }));
+    });
+}

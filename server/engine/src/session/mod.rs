@@ -1,0 +1,18 @@
+//! Sessions on disk and in the store: listing, capture, import and export.
+
+mod archive;
+mod export;
+mod glance;
+mod import;
+mod lines;
+mod list;
+mod markdown;
+mod mirror;
+mod relabel;
+mod restore;
+mod rows;
+mod threads;
+mod transcript;
+
+pub use import::{Pace, Progress};
+pub use relabel::Relabel;
