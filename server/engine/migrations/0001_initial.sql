@@ -47,7 +47,9 @@ CREATE INDEX events_by_change ON agent_events (run_id, rev);
 CREATE INDEX events_by_step ON agent_events (run_id, step) WHERE step IS NOT NULL;
 
 -- Its rowid is that of the row in `agent_events`. It holds terms that Belay has cut, and no text.
-CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+CREATE VIRTUAL TABLE search USING fts5 (
+    terms, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars './_-'"
+);
 
 CREATE TRIGGER unindex AFTER DELETE ON agent_events BEGIN
     DELETE FROM search WHERE rowid = old.id;

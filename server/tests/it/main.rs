@@ -11,6 +11,7 @@ mod mcp;
 mod rest;
 mod runs;
 mod sandbox;
+mod sessions;
 mod stop;
 mod store;
 mod support;

@@ -18,6 +18,6 @@ pub use message::{Piece, Said, parse_json};
 pub use outgoing::{Control, Response};
 pub use record::{Body, Naming, Record};
 pub use session::{
-    SessionFile, all_transcripts, file_of, is_file_name, is_session_id, session_file, session_files, session_place,
-    transcripts_in,
+    SessionFile, all_transcripts, file_of, is_file_name, is_session_id, saved_output, session_file, session_files,
+    session_place, transcripts_in,
 };

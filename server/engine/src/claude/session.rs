@@ -1,6 +1,7 @@
 //! Where the CLI keeps a session: a transcript in a project's folder, and a folder of the same name beside it.
 
 use std::fs::{self, Metadata};
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -9,6 +10,7 @@ use crate::Host;
 const LONGEST_FOLDER_NAME: usize = 200;
 /// Workflows keep their sub-agents three folders down.
 const DEEPEST: usize = 4;
+const SAVED_OUTPUT_BYTES: u64 = 16 << 20;
 
 /// One of a session's files.
 pub struct SessionFile {
@@ -65,6 +67,18 @@ pub fn session_files(transcript: &Path) -> std::io::Result<Vec<SessionFile>> {
 /// The path of the file that [`session_files`] calls `name`.
 pub fn file_of(transcript: &Path, name: &str) -> PathBuf {
     if name.is_empty() { transcript.to_owned() } else { transcript.with_extension("").join(name) }
+}
+
+/// A long output is saved in the session's folder, and `shown` then holds only its start and the file's path.
+pub fn saved_output(shown: &str, transcript: impl FnOnce() -> Option<PathBuf>) -> Option<String> {
+    let line = shown.strip_prefix("<persisted-output>\n")?.lines().next()?;
+    // A command can print the same words, so only the name is taken, and no link is followed.
+    let name = format!("tool-results/{}", line.rsplit_once("/tool-results/")?.1);
+    let path = Some(file_of(&transcript()?, &name)).filter(|_| is_file_name(&name))?;
+    let mut bytes = Vec::new();
+    path.symlink_metadata().ok().filter(Metadata::is_file)?;
+    fs::File::open(path).ok()?.take(SAVED_OUTPUT_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// Whether `text` is safe as a file's name and as an argument.

@@ -52,12 +52,11 @@ impl Task {
 
     /// Once the agent has ended, its transcript is whole and can be moved.
     pub(super) async fn capture_last(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.capture.failed) {
-            return Ok(());
-        }
-        let captured = self.capture().await;
-        self.capture.failed = false;
-        match captured.and(self.bring_home().await) {
+        let captured = if self.capture.failed { Ok(()) } else { self.capture().await };
+        let captured = captured.and(self.bring_home().await);
+        let bytes = self.transcript().and_then(|(_, file)| file.metadata().ok()).map_or(0, |file| file.len());
+        (self.capture.failed, self.state.left) = (false, Some((crate::now(), bytes)));
+        match captured {
             Ok(()) => Ok(()),
             Err(problem) => self.conclude(Status::Failed, &format!("The run failed: {problem}")).await,
         }
@@ -75,7 +74,7 @@ impl Task {
         crate::blocking(move || relabel.relocate(&from, &to)).await
     }
 
-    fn transcript(&self) -> Option<(String, PathBuf)> {
+    pub(super) fn transcript(&self) -> Option<(String, PathBuf)> {
         let session = self.run.session_id.clone()?;
         session_file(&self.engine.host, &session).map(|file| (session, file))
     }

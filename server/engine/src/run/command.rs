@@ -32,6 +32,8 @@ pub enum Command {
     },
     Merge,
     Delete,
+    /// Adds the turns that were taken outside Belay.
+    CatchUp,
     /// Gives up a run that is not live, so that another process can own it.
     Release,
     /// The process is about to exit.
@@ -60,6 +62,7 @@ impl Task {
                 self.dismiss_agent().await?;
             }
             Command::Shutdown => self.interrupt("Belay was shut down.").await?,
+            Command::CatchUp => self.catch_up().await?,
             Command::Touch => {}
         }
         to_value(&self.run)

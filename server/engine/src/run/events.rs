@@ -3,7 +3,7 @@
 use belay_model::{Draft, Entry, Iteration, Result, Seq, Tone};
 
 use super::task::Task;
-use crate::claude::{Anchor, Event, Piece, Request, Response, Said, session_file};
+use crate::claude::{Anchor, Event, Piece, Request, Response, Said, saved_output, session_file};
 use crate::store::Extras;
 
 impl Task {
@@ -121,6 +121,7 @@ impl Task {
                 return Ok(());
             }
             Piece::ToolResult { id, output, is_error } => {
+                let output = saved_output(&output, || Some(self.transcript()?.1)).unwrap_or(output);
                 return self.on_tool_result(&id, output, is_error, parent, anchor).await;
             }
             // Belay logs the user's own prompts when it sends them. These are the CLI's.

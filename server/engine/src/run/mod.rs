@@ -4,6 +4,7 @@ mod activity;
 mod answer;
 mod capture;
 mod cards;
+mod catch_up;
 mod command;
 mod delegate;
 mod events;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use belay_model::{Attendance, RunOptions, Seq, Spend, StepNumber};
+use belay_model::{Attendance, RunOptions, Seq, Spend, StepNumber, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::checkpoint::Worktree;
@@ -34,6 +34,8 @@ pub struct State {
     pub renamed: bool,
     /// The folders of the agent, while there is one. They also mark its processes.
     pub agent: Vec<PathBuf>,
+    /// The time up to which the session's records are rows, and the transcript's size then.
+    pub left: Option<(Timestamp, u64)>,
 }
 
 impl State {

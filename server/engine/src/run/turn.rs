@@ -23,6 +23,7 @@ impl Task {
                 Ok(())
             }
             (false, _) => {
+                self.catch_up().await?;
                 let notices = self.prepare(attendance).await?;
                 self.begin_turn(message, notices).await
             }

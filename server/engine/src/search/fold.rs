@@ -5,6 +5,10 @@ use unicode_normalization::char::decompose_compatible;
 pub const GRAM: usize = 3;
 
 pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        let bytes = text.bytes().map(|byte| if byte.is_ascii_graphic() { byte.to_ascii_lowercase() } else { b' ' });
+        return String::from_utf8(bytes.collect()).unwrap_or_default();
+    }
     let mut folded = String::with_capacity(text.len());
     text.chars().for_each(|character| fold_into(character, &mut folded));
     folded
@@ -39,6 +43,18 @@ pub fn grams(word: &str) -> impl Iterator<Item = &str> {
         let rest = &word[at..];
         rest.char_indices().nth(GRAM).map_or(rest, |(end, _)| &rest[..end])
     })
+}
+
+/// Where two words meet in a path or a name, such as `c/m` in `src/main`. Common words are rarer together.
+pub fn joints(folded: &str) -> impl Iterator<Item = &str> {
+    // The index's tokenizer is told of the same marks.
+    let is_joint = |it: &[u8]| b"./_-".contains(&it[1]) && it[0].is_ascii_alphabetic() && it[2].is_ascii_alphabetic();
+    folded
+        .as_bytes()
+        .windows(GRAM)
+        .enumerate()
+        .filter(move |(_, it)| is_joint(it))
+        .map(|(at, _)| &folded[at..at + GRAM])
 }
 
 #[inline]

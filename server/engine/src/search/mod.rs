@@ -37,6 +37,7 @@ pub fn index_terms(text: &str) -> String {
             terms.extend([gram, " "]);
         }
     }
+    terms.extend(fold::joints(&folded).filter(|joint| seen.insert(*joint)).flat_map(|joint| [joint, " "]));
     terms
 }
 

@@ -1,6 +1,6 @@
 //! What the user typed: words that must all occur, and phrases in double quotes. There is no other syntax.
 
-use super::fold::{GRAM, fold, grams, unfold, words};
+use super::fold::{GRAM, fold, grams, joints, unfold, words};
 
 /// More would not narrow the rows further.
 const MOST_GRAMS: usize = 32;
@@ -24,12 +24,7 @@ impl Query {
 
     /// The same words without their punctuation, for someone who typed `parse*` or `(cache)`.
     pub fn loosened(&self) -> Self {
-        Self::of(
-            self.terms
-                .iter()
-                .flat_map(|term| term.split(' '))
-                .map(|it| it.trim_matches(|it: char| it.is_ascii_punctuation())),
-        )
+        Self::of(self.terms.iter().map(|it| it.trim_matches(|it: char| it.is_ascii_punctuation())))
     }
 
     fn of<'a>(terms: impl Iterator<Item = &'a str>) -> Self {
@@ -49,6 +44,7 @@ impl Query {
                 length => parts.extend(grams(word).take(length + 1 - GRAM).map(|gram| format!("\"{gram}\""))),
             }
         }
+        parts.extend(self.terms.iter().flat_map(|term| joints(term)).map(|joint| format!("\"{joint}\"")));
         parts.sort();
         parts.dedup();
         parts.truncate(MOST_GRAMS);

@@ -33,7 +33,10 @@ impl Engine {
 
     pub(crate) async fn find_or_import(&self, name: &str) -> Result<Run> {
         let known = match belay_model::History::run(self, name).await {
-            Ok(run) if !run.imported => return Ok(run),
+            Ok(run) if !run.imported => {
+                self.catch_up(&run.id).await?;
+                return self.store.run(&run.id).await;
+            }
             Ok(run) => Some(run),
             Err(problem) if problem.code == Code::NotFound && name != "last" => None,
             Err(problem) => return Err(problem),

@@ -8,6 +8,7 @@ mod lines;
 mod list;
 mod markdown;
 mod mirror;
+mod reading;
 mod relabel;
 mod restore;
 mod rows;
@@ -15,4 +16,6 @@ mod threads;
 mod transcript;
 
 pub use import::{Pace, Progress};
+pub use reading::Reading;
 pub use relabel::Relabel;
+pub use rows::Place;

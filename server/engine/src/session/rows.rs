@@ -5,11 +5,12 @@ use std::path::Path;
 
 use belay_model::{Entry, Outcome, Result, Rewind, Row, Seq, Spend, Step, StepNumber, Timestamp, Verdict};
 
+use super::Reading;
 use super::glance::Glance;
 use super::lines::{Lines, unreadable};
 use super::mirror::hash;
 use super::threads::{Threads, agent_id};
-use crate::claude::{Anchor, Body, Piece, Record, parse_json};
+use crate::claude::{Anchor, Body, Piece, Record, parse_json, saved_output, session_files};
 use crate::store::{Extras, Store};
 
 /// What a whole session comes to.
@@ -23,7 +24,9 @@ pub struct Summary {
     pub last_reply: Option<String>,
     pub denied: u32,
     pub began: Option<Timestamp>,
+    /// The time of the last record of the main conversation, and of the latest of all.
     pub ended: Timestamp,
+    pub latest: Timestamp,
     pub place: Place,
     pub torn_lines: usize,
 }
@@ -44,7 +47,7 @@ struct Thread {
 
 pub struct Rows<'a> {
     store: &'a Store,
-    session: &'a str,
+    reading: &'a Reading,
     threads: Threads,
     emit: &'a mut dyn FnMut(Row, Extras) -> Result<()>,
     summary: Summary,
@@ -60,19 +63,22 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(
+    pub fn read(
         store: &'a Store,
-        session: &'a str,
-        threads: Threads,
+        reading: &'a Reading,
         emit: &'a mut dyn FnMut(Row, Extras) -> Result<()>,
-    ) -> Self {
-        let (summary, open, seen, places, known) = Default::default();
-        Self { store, session, threads, emit, summary, open, seen, places, known, is_chained: false, last_agent: None }
+    ) -> Result<Summary> {
+        let Reading { path, after, .. } = reading;
+        let threads = Threads::of(path, &session_files(path).map_err(|error| unreadable(path, error))?);
+        let ended = path.metadata().and_then(|file| file.modified()).map_or_else(|_| crate::now(), Timestamp::from);
+        let summary = Summary { place: *after, ended, ..Summary::default() };
+        let (open, seen, places, is_chained, last_agent) = Default::default();
+        Self { store, reading, threads, emit, summary, open, seen, places, known: *after, is_chained, last_agent }
+            .finish()
     }
 
-    pub fn read(mut self, transcript: &Path, modified: Timestamp) -> Result<Summary> {
-        self.summary.ended = modified;
-        self.read_file(transcript, &Thread::default())?;
+    fn finish(mut self) -> Result<Summary> {
+        self.read_file(&self.reading.path, &Thread::default())?;
         while let Some(file) = self.threads.stray() {
             self.read_thread(&file, self.last_agent)?;
         }
@@ -108,6 +114,10 @@ impl<'a> Rows<'a> {
     }
 
     fn on_record(&mut self, mut record: Record, thread: &Thread) -> Result<()> {
+        if self.reading.since.is_some() && record.at <= self.reading.since {
+            return Ok(());
+        }
+        self.summary.latest = self.summary.latest.max(record.at.unwrap_or_default());
         self.summary.ended = record.at.unwrap_or(self.summary.ended);
         self.summary.began = self.summary.began.or(record.at);
         if !thread.is_side {
@@ -163,7 +173,7 @@ impl<'a> Rows<'a> {
 
     fn on_piece(&mut self, piece: Piece, record: &Record, thread: &Thread) -> Result<()> {
         let message = record.uuid.clone().filter(|_| !thread.is_side);
-        let anchor = message.map(|message| Anchor::After { session: self.session.to_owned(), message });
+        let anchor = message.map(|message| Anchor::After { session: self.reading.session.clone(), message });
         match piece {
             Piece::ToolUse { id, tool, input } => self.open_step(id, Step { tool, input, ..Step::default() }, thread),
             Piece::ToolResult { id, output, is_error } => {
@@ -203,6 +213,7 @@ impl<'a> Rows<'a> {
         anchor: Option<Anchor>,
     ) -> Result<()> {
         let Some(mut row) = self.open.remove(call) else { return Ok(()) };
+        let output = saved_output(&output, || Some(self.reading.path.clone())).unwrap_or(output);
         let (seq, output_bytes) = (row.seq, output.len());
         let (preview, output) = self.store.preview(output);
         if let Entry::Step(step) = &mut row.entry {

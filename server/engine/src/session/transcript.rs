@@ -1,23 +1,19 @@
 //! Imports one of `claude`'s transcripts as a run.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use belay_model::{Entry, Iteration, OrProblem, Problem, Result, Row, Run, RunId, Timestamp, limits};
-use serde_json::Value;
+use belay_model::{Iteration, Problem, Result, Run, RunId};
 use sha2::{Digest, Sha256};
-use tokio::sync::{mpsc, oneshot};
 
 use super::glance::Glance;
 use super::import::{Imported, Pace};
 use super::lines::unreadable;
-use super::rows::{Rows, Summary};
-use super::threads::Threads;
-use super::{Relabel, list};
+use super::rows::{Place, Summary};
+use super::{Reading, Relabel, list};
+use crate::Engine;
 use crate::claude::{Anchor, session_files};
-use crate::prices::Price;
 use crate::run::{State, sum};
-use crate::store::{Batch, Claim, Extras, Store};
-use crate::{Config, Engine};
+use crate::store::Claim;
 
 impl Engine {
     /// The id of a transcript outside the config folder, where it may have any name.
@@ -34,6 +30,9 @@ impl Engine {
         let is_due =
             |claim: &Claim| claim.run.is_none() || claim.is_replaceable() && claim.stamp.as_ref() != Some(&stamp);
         if let Some(claim) = self.store.claim(session).await?.filter(|claim| !is_due(claim)) {
+            if let Some(run) = claim.run.as_ref().filter(|_| !claim.imported) {
+                self.catch_up(run).await?;
+            }
             return Ok(Imported::Skipped(claim.run));
         }
         let Some(glance) = glance(path).await? else { return Ok(Imported::Empty) };
@@ -44,24 +43,25 @@ impl Engine {
         if let Some(claim) = self.store.claim(session).await?.filter(|claim| !is_due(claim)) {
             return Ok(Imported::Skipped(claim.run));
         }
-        let modified = path.metadata().and_then(|file| file.modified()).map_or_else(|_| crate::now(), Timestamp::from);
-        let (mut run, mut state) = self.blank_run(id, session, &glance, modified).await?;
+        let (mut run, mut state) = self.blank_run(id, session, &glance).await?;
         if !self.store.begin_import(&run, &state, &[(session, Some(""))]).await? {
             return Ok(Imported::Skipped(self.store.claim(session).await?.and_then(|claim| claim.run)));
         }
-        let rows = self.import_rows(&run.id, session, path.to_owned(), Threads::of(path, &files), modified, pace);
+        let reading =
+            Reading { session: session.to_owned(), path: path.to_owned(), after: Place::default(), since: None };
+        let rows = self.read_rows(&run.id, reading, pace);
         let unchanged = Relabel::default();
         let (summary, ()) = futures::try_join!(rows, self.mirror(&run.id, session, path, &unchanged))?;
         let torn_lines = summary.torn_lines;
-        self.sum_up(&mut run, &mut state, summary, path)?;
+        self.sum_up(&mut run, &mut state, summary, path);
         self.store.save_run(&run, &state).await?;
         self.store.set_stamp(session, &stamp).await?;
         Ok(Imported::Read { run: run.id, torn_lines })
     }
 
     /// What the user chose for an earlier import of the session stays.
-    async fn blank_run(&self, id: RunId, session: &str, glance: &Glance, at: Timestamp) -> Result<(Run, State)> {
-        let mut run = Run::new(id, glance.cwd.clone().unwrap_or_default(), at);
+    async fn blank_run(&self, id: RunId, session: &str, glance: &Glance) -> Result<(Run, State)> {
+        let mut run = Run::new(id, glance.cwd.clone().unwrap_or_default(), crate::now());
         let mut state = State::default();
         if let Ok(old) = self.store.run(&run.id).await {
             state = self.store.run_state(&run.id).await?;
@@ -75,46 +75,7 @@ impl Engine {
         Ok((run, state))
     }
 
-    /// One thread parses while the store writes. Each batch is a transaction, so live runs never wait long.
-    async fn import_rows(
-        &self,
-        run: &RunId,
-        session: &str,
-        path: PathBuf,
-        threads: Threads,
-        modified: Timestamp,
-        pace: Pace,
-    ) -> Result<Summary> {
-        const READ: &str = "read the session";
-        let (store, session) = (self.store.clone(), session.to_owned());
-        let ((batches, mut ready), (done, summary)) = (mpsc::channel(1), oneshot::channel());
-        let read = move || {
-            pace.apply();
-            let mut batch = Batch::default();
-            let mut emit = |mut row, mut extras| {
-                shorten(&store, &mut row, &mut extras);
-                batch.push(&store, &row, extras)?;
-                if batch.is_full() {
-                    batches.blocking_send(std::mem::take(&mut batch)).or_could_not(READ)
-                } else {
-                    Ok(())
-                }
-            };
-            let summary = Rows::new(&store, &session, threads, &mut emit).read(&path, modified)?;
-            batches.blocking_send(batch).or_could_not(READ).map(|()| summary)
-        };
-        std::thread::Builder::new().spawn(move || drop(done.send(read()))).or_could_not(READ)?;
-        while let Some(batch) = ready.recv().await {
-            self.store.add_rows(run, batch).await?;
-        }
-        summary.await.or_could_not(READ)?
-    }
-
-    fn sum_up(&self, run: &mut Run, state: &mut State, mut summary: Summary, path: &Path) -> Result<()> {
-        let prices = Config::load(&self.host)?.prices;
-        for spend in summary.paid.values_mut() {
-            spend.cost_usd = Price::of(&spend.model, &prices).map_or(0.0, |price| price.cost(spend.usage));
-        }
+    fn sum_up(&self, run: &mut Run, state: &mut State, summary: Summary, path: &Path) {
         state.booked = sum(summary.paid.values());
         state.inherited = (summary.place.seq, summary.place.step);
         if !state.renamed {
@@ -126,10 +87,8 @@ impl Engine {
         (run.steps, run.denied, run.context.used) = (summary.place.step, summary.denied, summary.context);
         (run.created_at, run.updated_at) = (summary.began.unwrap_or(summary.ended), summary.ended);
         run.result = summary.last_reply;
-        run.result.iter_mut().for_each(|text| drop(cut(&self.store, text)));
         let session_file = Some(path.display().to_string());
         run.iterations = vec![Iteration { session_id: run.session_id.clone(), session_file, usage: run.usage }];
-        Ok(())
     }
 }
 
@@ -149,29 +108,4 @@ fn digest(bytes: &[u8]) -> uuid::Uuid {
     let mut start = [0; 16];
     start.copy_from_slice(&Sha256::digest(bytes)[..16]);
     uuid::Builder::from_random_bytes(start).into_uuid()
-}
-
-/// A page could not show a row of many megabytes. The whole text is kept beside the row, and searched.
-fn shorten(store: &Store, row: &mut Row, extras: &mut Extras) {
-    match &mut row.entry {
-        Entry::Prompt { text, .. } | Entry::Reply { text } | Entry::Thinking { text } | Entry::Notice { text, .. } => {
-            extras.output = cut(store, text);
-        }
-        Entry::Step(step) => {
-            for value in step.input.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
-                if let Value::String(text) = value {
-                    cut(store, text);
-                }
-            }
-        }
-        _ => {}
-    }
-}
-
-/// Returns the whole text, if it was too long.
-fn cut(store: &Store, text: &mut String) -> Option<String> {
-    let whole = (text.len() > limits::IMPORTED_TEXT_BYTES).then(|| store.redact(std::mem::take(text)))?;
-    let end = whole.floor_char_boundary(limits::IMPORTED_TEXT_BYTES);
-    *text = format!("{}\n… ({} more bytes)", &whole[..end], whole.len() - end);
-    Some(whole)
 }
