@@ -76,6 +76,9 @@ fn body(record: Value) -> Option<Body> {
         "attachment" if attached["type"] == "queued_command" && attached["isMeta"] != true => {
             Some(said(serde_json::json!({"type": "user", "message": {"content": attached["prompt"]}})))
         }
+        "system" if record["subtype"] == "local_command" => {
+            Some(said(serde_json::json!({"type": "user", "message": {"content": record["content"]}})))
+        }
         "system" => match Event::new(record)? {
             Event::Notice { tone, text } => Some(Body::Notice(Entry::Notice { tone, text })),
             _ => None,

@@ -76,7 +76,7 @@ async fn a_real_session_reads_in_order_through_a_sub_agent_a_compaction_and_a_re
     let both = Reply { content: [read("README.md").content, read("other").content].concat(), ..Reply::default() };
     let world = World::new([
         on(
-            "first",
+            "alpha",
             [
                 both,
                 tool("Agent", json!({"description": "d", "prompt": "aside", "run_in_background": false})),
@@ -84,26 +84,26 @@ async fn a_real_session_reads_in_order_through_a_sub_agent_a_compaction_and_a_re
             ],
         ),
         on("aside", [read("README.md"), say("seen")]),
-        on("second", [say("two")]),
+        on("beta", [say("two")]),
         on("wrong turn", [say("oops")]),
-        on("third", [say("three")]),
+        on("gamma", [say("three")]),
     ])
     .await;
-    let session = in_claude(&world, &["first"]).await["session_id"].as_str().unwrap().to_owned();
-    for prompt in ["/compact", "second", "wrong turn"] {
+    let session = in_claude(&world, &["alpha"]).await["session_id"].as_str().unwrap().to_owned();
+    for prompt in ["/compact", "beta", "wrong turn"] {
         in_claude(&world, &["--resume", &session, prompt]).await;
     }
     let two =
         world.sh(r#"grep -h '"type":"assistant"' ../home/.claude/projects/*/*.jsonl | grep '"text":"two"'"#).await;
     let two: Value = serde_json::from_str(two.lines().last().unwrap()).unwrap();
-    in_claude(&world, &["--resume", &session, "--resume-session-at", text(&two, "uuid"), "third"]).await;
+    in_claude(&world, &["--resume", &session, "--resume-session-at", text(&two, "uuid"), "gamma"]).await;
 
     assert_has(world.belay(&["replay", &session]).await.ok().stdout, "> wrong turn\noops\n↶ Rewound");
     let told = story(&world, "last").await;
-    assert_eq!(told[..7], ["first", "Read", "Read", "Agent", "Read", "seen", "one"]);
+    assert_eq!(told[..7], ["alpha", "Read", "Read", "Agent", "Read", "seen", "one"]);
     let (compaction, rest) = told[7..].split_at(told.len() - 14);
     assert_has(compaction.concat(), "The conversation was compacted");
-    assert_eq!(rest, ["second", "two", "wrong turn", "oops", "rewind", "third", "three"]);
+    assert_eq!(rest, ["beta", "two", "wrong turn", "oops", "rewind", "gamma", "three"]);
     let steps = world.rows("step").await;
     assert_eq!(column(&steps, "outcome"), json!(["ok", "error", "ok", "ok"]));
     assert_eq!(steps[3]["parent"], steps[2]["seq"]);
