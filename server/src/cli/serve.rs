@@ -6,8 +6,8 @@ use std::process::{ExitCode, Stdio};
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
-use belay_engine::{Config, Engine, Pace};
-use belay_model::{Changes, ImportSource, OrProblem, Problem, Result, Workspaces};
+use belay_engine::{Config, Engine};
+use belay_model::{Changes, OrProblem, Problem, Result, Workspaces};
 use tokio::net::TcpListener;
 
 use super::output::{self, DIM, YELLOW, paint, say_line};
@@ -107,14 +107,18 @@ async fn prune_daily(engine: Engine) {
     }
 }
 
-/// Keeps `claude`'s own sessions searchable.
+/// Keeps `claude`'s own sessions searchable. A process of its own gives back all the memory that an import takes.
 async fn import_sessions(engine: Engine) {
     tokio::time::sleep(FIRST_IMPORT).await;
+    let host = &engine.host;
     loop {
-        if Config::load(&engine.host).is_ok_and(|config| config.server.import_sessions) {
-            let outcome = engine.import_with(ImportSource::All, Pace::Background, &|_, _| {}).await;
-            for why in outcome.map_or_else(|problem| vec![problem.message], |stats| stats.failed) {
-                tracing::warn!("a session was not imported: {why}");
+        if host.claude_config_dir.exists() && Config::load(host).is_ok_and(|config| config.server.import_sessions) {
+            let mut import = tokio::process::Command::new(&host.program);
+            import.arg0("belay").args(["import", "--all", "--background"]).kill_on_drop(true);
+            match import.stdin(Stdio::null()).output().await {
+                Ok(output) if output.status.success() => {}
+                Ok(output) => tracing::warn!("{}", String::from_utf8_lossy(&output.stderr).trim()),
+                Err(error) => tracing::warn!("could not import claude's sessions: {error}"),
             }
         }
         tokio::time::sleep(IMPORT_GAP).await;

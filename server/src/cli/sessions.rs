@@ -31,6 +31,9 @@ pub enum Command {
         /// Every session that is new or has changed
         #[arg(long, conflicts_with = "source")]
         all: bool,
+        /// At low priority, for the server
+        #[arg(long, hide = true)]
+        background: bool,
         #[command(flatten)]
         format: Format,
     },
@@ -79,7 +82,9 @@ pub enum Command {
 pub async fn dispatch(engine: &Engine, command: Command) -> Result<()> {
     match command {
         Command::Sessions(format) => list(engine, format).await,
-        Command::Import { source, format, .. } => import(engine, source, format).await,
+        Command::Import { source, background, format, .. } => {
+            import(engine, source, if background { Pace::Background } else { Pace::Full }, format).await
+        }
         Command::Search { text, more, limit, format } => {
             search(engine, &[vec![text], more].concat().join(" "), limit, format).await
         }
@@ -111,7 +116,7 @@ async fn list(engine: &Engine, format: Format) -> Result<()> {
     format.print(&sessions, |sessions| sessions.iter().map(line).collect())
 }
 
-async fn import(engine: &Engine, name: Option<String>, format: Format) -> Result<()> {
+async fn import(engine: &Engine, name: Option<String>, pace: Pace, format: Format) -> Result<()> {
     let source = name.as_deref().map_or(Ok(ImportSource::All), source)?;
     let style = ProgressStyle::with_template("Importing {wide_bar} {bytes}/{total_bytes}");
     let bar = ProgressBar::no_length().with_style(style.or_could_not("show progress")?);
@@ -119,7 +124,7 @@ async fn import(engine: &Engine, name: Option<String>, format: Format) -> Result
         bar.set_length(total);
         bar.set_position(done);
     };
-    let stats = engine.import_with(source, Pace::Full, &show).await;
+    let stats = engine.import_with(source, pace, &show).await;
     bar.finish_and_clear();
     let stats = stats?;
     stats.failed.iter().for_each(|why| say_line(&paint(YELLOW, why)));
@@ -159,8 +164,11 @@ async fn find(engine: &Engine, name: &str) -> Result<Run> {
     if Path::new(name).is_dir() {
         return Err(Problem::invalid(format!("{name:?} is a folder"), "name a run, a session or one file"));
     }
-    let run = engine.import(source(name)?).await?.runs.pop();
-    engine.run(run.ok_or_else(|| Problem::no_run(name))?.as_str()).await
+    let mut stats = engine.import(source(name)?).await?;
+    if stats.torn_lines > 0 {
+        say_line(&paint(YELLOW, &outcome(&stats)));
+    }
+    engine.run(stats.runs.pop().ok_or_else(|| Problem::no_run(name))?.as_str()).await
 }
 
 async fn search(engine: &Engine, text: &str, limit: u32, format: Format) -> Result<()> {

@@ -182,3 +182,14 @@ async fn the_real_claude_hands_work_over_and_reads_the_timeline_back() {
     assert_eq!(world.file("hello.txt").as_deref(), Some("hi\n"));
     assert_has(world.last_request().await, r#"\"decided_by\":\"level\""#);
 }
+
+#[tokio::test]
+async fn an_imported_session_is_hidden() {
+    let world = World::new([]).await;
+    let record = json!({"type": "user", "cwd": world.workspace, "message": {"content": "private"}});
+    world.put("session.jsonl", record.to_string());
+    let run = world.json(&["import", "session.jsonl"]).await["runs"][0].clone();
+    let server = Server::start(&world).await;
+    assert_lacks(call(&server, "coder_history", json!({})).await.unwrap(), "private");
+    assert_has(call(&server, "coder_timeline", json!({"run_id": run})).await.unwrap_err(), "there is no run");
+}

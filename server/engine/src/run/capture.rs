@@ -46,6 +46,7 @@ impl Task {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
         self.capture().await?;
+        self.state.left = Some((crate::now(), 0));
         self.capture_soon();
         Ok(())
     }
@@ -54,8 +55,10 @@ impl Task {
     pub(super) async fn capture_last(&mut self) -> Result<()> {
         let captured = if self.capture.failed { Ok(()) } else { self.capture().await };
         let captured = captured.and(self.bring_home().await);
-        let bytes = self.transcript().and_then(|(_, file)| file.metadata().ok()).map_or(0, |file| file.len());
-        (self.capture.failed, self.state.left) = (false, Some((crate::now(), bytes)));
+        self.capture.failed = false;
+        if self.run.status.is_live() {
+            self.state.left = Some((crate::now(), 0));
+        }
         match captured {
             Ok(()) => Ok(()),
             Err(problem) => self.conclude(Status::Failed, &format!("The run failed: {problem}")).await,

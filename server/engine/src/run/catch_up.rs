@@ -37,12 +37,12 @@ impl Task {
         self.state.booked = sum(summary.paid.values().chain([&self.state.booked]));
         (self.run.usage, self.run.total_cost_usd) = (self.state.booked.usage, self.state.booked.cost_usd);
         self.run.num_turns += summary.requests;
-        self.store_run().await?;
+        self.save().await?;
         self.capture().await
     }
 }
 
-/// The session, its transcript and its size, if that is not the size at which Belay left it.
+/// The session, its transcript and its size, if that size has not been checked.
 fn grown(host: &Host, state: &State) -> Option<(String, PathBuf, u64)> {
     let (Anchor::End { session }, Some((_, known)), []) = (&state.resume, state.left, state.agent.as_slice()) else {
         return None;

@@ -42,14 +42,14 @@ impl Delegate {
         Ok(all)
     }
 
-    /// A run in another folder does not exist.
+    /// A run in another folder does not exist. Nor does a session that was merely imported.
     pub async fn run(&self, name: &str) -> Result<Run> {
         let found = match name {
             "last" => self.runs(RunQuery { limit: Some(1), ..RunQuery::default() }).await?.pop(),
             _ => Some(self.engine.run(name).await?),
         };
         let workspaces = self.workspaces().await?;
-        found.filter(|run| lies_in(&run.cwd, &workspaces)).ok_or_else(|| Problem::no_run(name))
+        found.filter(|run| !run.imported && lies_in(&run.cwd, &workspaces)).ok_or_else(|| Problem::no_run(name))
     }
 
     pub async fn runs(&self, query: RunQuery) -> Result<Vec<Run>> {
@@ -60,7 +60,7 @@ impl Delegate {
             let page = self.engine.runs(RunQuery { cwd: cwd.clone(), cursor, limit: Some(SCAN) }).await?;
             let Some(last) = page.last() else { break };
             cursor = Some(last.id.to_string());
-            found.extend(page.into_iter().filter(|run| lies_in(&run.cwd, &workspaces)));
+            found.extend(page.into_iter().filter(|run| !run.imported && lies_in(&run.cwd, &workspaces)));
         }
         found.truncate(limit);
         Ok(found)

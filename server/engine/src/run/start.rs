@@ -66,6 +66,7 @@ impl Task {
             self.engine.set_trust(&cwd, true).await?;
         }
 
+        self.catch_up().await?;
         let before = (self.run.clone(), self.state.clone());
         if cwd != self.run.cwd {
             self.move_to(cwd)?;

@@ -34,7 +34,7 @@ pub struct State {
     pub renamed: bool,
     /// The folders of the agent, while there is one. They also mark its processes.
     pub agent: Vec<PathBuf>,
-    /// The time up to which the session's records are rows, and the transcript's size then.
+    /// The time up to which the session's records are rows, and the transcript's size when that was last checked.
     pub left: Option<(Timestamp, u64)>,
 }
 

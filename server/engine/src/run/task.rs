@@ -149,8 +149,12 @@ impl Task {
         if self.run.status.is_live() {
             self.run.status = if self.cards.is_empty() { Status::Running } else { Status::Waiting };
         }
-        if (run, state) != (&self.run, &self.state) {
+        if *run != self.run {
             self.store_run().await?;
+        } else if *state != self.state {
+            // Nothing that anyone sees has changed, so the run is no younger.
+            self.engine.store.save_run(&self.run, &self.state).await?;
+            self.stored = Some((self.run.clone(), self.state.clone()));
         } else if self.announced == self.log.end() {
             return Ok(());
         }

@@ -52,11 +52,15 @@ async fn turns_taken_in_a_terminal_join_belays_own_run() {
     assert_eq!(story(&world, "last").await, [recorded, vec!["terminal words".to_owned(), "more".to_owned()]].concat());
     assert_eq!(world.json(&["history"]).await[0]["usage"]["input_tokens"], 3000);
 
+    // This time Belay's agent is still there.
+    let server = Server::start(&world).await;
+    server.post("/api/run/last/message", json!({"text": "web words"})).await;
+    server.reaches("/api/run/last", "done").await;
     in_claude(&world, &["--resume", text(&run, "session_id"), "again words"]).await;
     world.run(&["last words", "--resume", "last"]).await;
-    let prompts = json!(["first words", "terminal words", "again words", "last words"]);
+    let prompts = json!(["first words", "terminal words", "web words", "again words", "last words"]);
     assert_eq!(column(&world.rows("prompt").await, "text"), prompts);
-    assert_eq!(world.last_request().await.matches(" words").count(), 4);
+    assert_eq!(world.last_request().await.matches(" words").count(), 5);
 }
 
 #[tokio::test]
