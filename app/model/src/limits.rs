@@ -5,6 +5,7 @@ const MB: usize = 1 << 20;
 pub const PROMPT_BYTES: usize = 4 * MB;
 /// One image, as base64. The Messages API takes no more.
 pub const IMAGE_BYTES: usize = 5 * MB;
+pub const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 pub const IMAGES: usize = 20;
 pub const BODY_BYTES: usize = 32 * MB;
 /// How much of a step's output its row carries. The rest loads on request.
@@ -19,3 +20,4 @@ pub const PAGE: u32 = 10_000;
 pub const HITS: u32 = 50;
 /// Runs that one Belay process drives at once.
 pub const LIVE_RUNS: usize = 64;
+pub const TERMINALS: usize = 32;

@@ -3,16 +3,16 @@
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 
-use crate::{
+use crate::{Files, Terminals,
     Adjustment, Answer, Attendance, BlamedLine, Card, DailySpend, Decision, Defaults, Diff, ExportFormat, FolderTrust,
     Health, Hit, Hunk, ImportSource, ImportStats, Message, Result, RewindOptions, RewindPlan, Row, RowQuery, Run,
     RunId, RunOptions, RunQuery, RunSummary, SavedRule, Seq, Session, Settings, Span, StepNumber, Team, Update,
     Workspace,
 };
 
-pub trait Workbench: Runs + History + Sessions + Changes + Workspaces + Machine {}
+pub trait Workbench: Runs + History + Sessions + Changes + Workspaces + Files + Terminals + Machine {}
 
-impl<T: Runs + History + Sessions + Changes + Workspaces + Machine> Workbench for T {}
+impl<T: Runs + History + Sessions + Changes + Workspaces + Files + Terminals + Machine> Workbench for T {}
 
 /// Drives runs, whichever Belay process owns them.
 #[async_trait]

@@ -11,6 +11,8 @@ use crate::checkpoint::{Checkpoints, Rope};
 use crate::claude::setup;
 use crate::run::{Owned, Receipts, Spare};
 use crate::store::Store;
+use crate::terminal::OpenTerminals;
+use crate::workspace::PathCache;
 use crate::{Config, Host};
 
 /// Implements [`belay_model::Workbench`]. Clones share everything.
@@ -24,6 +26,8 @@ pub struct Shared {
     pub(crate) owned: Owned,
     pub(crate) spare: Spare,
     pub receipts: Receipts,
+    pub(crate) paths: PathCache,
+    pub(crate) terminals: OpenTerminals,
     /// Signals that this process changed a run or a workspace.
     pub(crate) changed: watch::Sender<()>,
     sandbox: OnceCell<Option<Problem>>,
@@ -53,6 +57,8 @@ impl Engine {
             owned: Owned::default(),
             spare: Spare::default(),
             receipts: Receipts::default(),
+            paths: PathCache::default(),
+            terminals: OpenTerminals::default(),
             changed: watch::Sender::new(()),
             sandbox: OnceCell::new(),
             host,

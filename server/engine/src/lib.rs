@@ -12,7 +12,9 @@ mod run;
 mod search;
 mod session;
 mod store;
+mod terminal;
 pub mod watchdog;
+mod workspace;
 
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;

@@ -2,12 +2,15 @@
 
 mod assets;
 mod error;
+mod files;
 mod frame;
 mod guard;
 mod mcp;
 mod openapi;
+mod pages;
 mod runs;
 mod sessions;
+mod sockets;
 mod space;
 mod token;
 
@@ -25,7 +28,8 @@ pub use guard::Guard;
 
 pub fn router(engine: &Engine, guard: Guard, viewers: Viewers) -> Router {
     let api = ApiRouter::new().merge(runs::routes()).merge(mcp::routes(engine)).merge(space::routes(viewers));
-    openapi::with_document(api.merge(sessions::routes()))
+    openapi::with_document(api.merge(sessions::routes()).merge(files::routes()))
+        .merge(pages::routes(engine))
         .merge(assets::routes())
         .route("/api/{*unknown}", axum::routing::any(no_route))
         .method_not_allowed_fallback(error::wrong_method)

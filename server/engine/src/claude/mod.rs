@@ -14,6 +14,7 @@ pub mod team;
 pub use agent::Agent;
 pub use incoming::{Call, Event, Outcome, Request};
 pub use launch::{Anchor, Launch};
+pub use locate::locate;
 pub use message::{Piece, Said, parse_json};
 pub use outgoing::{Control, Response};
 pub use record::{Body, Naming, Record};

@@ -11,8 +11,6 @@ use super::task::Task;
 use crate::claude::{Anchor, Control, Outcome};
 use crate::store::Extras;
 
-const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-
 impl Task {
     pub(super) async fn send(&mut self, message: Message, attendance: Attendance) -> Result<()> {
         check_message(&message)?;
@@ -200,7 +198,7 @@ pub fn check_message(message: &Message) -> Result<()> {
         ));
     }
     for image in &message.images {
-        if !IMAGE_TYPES.contains(&image.media_type.as_str()) {
+        if !limits::IMAGE_TYPES.contains(&image.media_type.as_str()) {
             return Err(Problem::invalid(
                 format!("the model cannot read {:?}", image.media_type),
                 "use PNG, JPEG, GIF or WebP",

@@ -119,6 +119,11 @@ pub fn command_env(host: &Host) -> Environment {
     env
 }
 
+/// The environment of the user's own interactive `claude`: theirs, with the model's credentials.
+pub fn interactive_env(host: &Host) -> Environment {
+    inherited(host)
+}
+
 /// The environment of `claude` itself, which still holds the model's credentials.
 pub(super) fn launch_env(options: &SetupOptions, files: &SettingsFiles) -> Environment {
     let mut env = inherited(options.host);

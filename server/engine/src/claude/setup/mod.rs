@@ -25,7 +25,7 @@ use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
 use self::environment::{Secrets, launch_env, pinned_variables};
-pub use self::environment::{command_env, secrets};
+pub use self::environment::{command_env, interactive_env, secrets};
 use self::own_commands::OwnCommands;
 use self::provider::Provider;
 use self::repository::Repository;

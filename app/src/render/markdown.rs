@@ -1,0 +1,69 @@
+//! Markdown from a model. Its HTML stays text, its links lead only to the web, and its images are not fetched.
+
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+
+use super::{code, escape};
+
+pub fn to_html(text: &str) -> String {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let mut events = Parser::new_ext(text, options);
+    let mut link_ends = Vec::new();
+    let safe = std::iter::from_fn(|| {
+        Some(match events.next()? {
+            Event::Html(raw) | Event::InlineHtml(raw) => Event::Text(raw),
+            Event::Start(Tag::HtmlBlock) => Event::Start(Tag::Paragraph),
+            Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::Paragraph),
+            Event::Start(Tag::CodeBlock(kind)) => Event::Html(code_block(&kind, &mut events).into()),
+            Event::Start(Tag::Link { dest_url: url, .. } | Tag::Image { dest_url: url, .. }) => {
+                let is_web = link_ends.is_empty() && (url.starts_with("https://") || url.starts_with("http://"));
+                link_ends.push(if is_web { "</a>" } else { "" });
+                let link = format!("<a href=\"{0}\" title=\"{0}\" target=\"_blank\" rel=\"noreferrer\">", escape(&url));
+                Event::InlineHtml(if is_web { link.into() } else { "".into() })
+            }
+            Event::End(TagEnd::Link | TagEnd::Image) => Event::InlineHtml(link_ends.pop().unwrap_or_default().into()),
+            // Alignment would be an inline style, which the page's policy refuses.
+            Event::Start(Tag::Table(_)) => Event::Start(Tag::Table(Vec::new())),
+            Event::Start(Tag::Heading { level, .. }) => Event::Html(format!("<{}>", below_the_page(level)).into()),
+            Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(below_the_page(level))),
+            Event::TaskListMarker(done) => Event::Text(if done { "☑ " } else { "☐ " }.into()),
+            event => event,
+        })
+    });
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(&mut html, safe);
+    html
+}
+
+fn code_block<'a>(kind: &CodeBlockKind, events: &mut impl Iterator<Item = Event<'a>>) -> String {
+    let language = match kind {
+        CodeBlockKind::Fenced(info) => info.split([' ', ',']).next().unwrap_or_default(),
+        CodeBlockKind::Indented => "",
+    };
+    let code: String = events.map_while(|event| if let Event::Text(text) = event { Some(text.into_string()) } else { None }).collect();
+    code::block(language, &code)
+}
+
+fn below_the_page(level: HeadingLevel) -> HeadingLevel {
+    HeadingLevel::try_from(level as usize + 1).unwrap_or(HeadingLevel::H6)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::to_html;
+
+    #[test]
+    fn nothing_in_it_runs_or_loads() {
+        let hostile = "<script>x()</script>\n\nhi <img src=x onerror=y> [a](javascript:x()) [b](/ui/form/stop) \
+                       ![c](https://example.com/\"c.png) <javascript:x>\n\n```\"><i>\n</code><b>\n```";
+        let html = to_html(hostile);
+        for unsafe_part in ["<script", "<img", "href=\"javascript", "href=\"/", "<i>", "<b>", "\"c.png"] {
+            assert!(!html.contains(unsafe_part), "{unsafe_part} is in {html}");
+        }
+        assert!(html.contains("&lt;script&gt;x()") && html.contains(">c</a>"), "{html}");
+    }
+
+    #[test]
+    fn code_is_coloured() {
+        assert!(to_html("```rust\nlet x = 1;\n```").contains("<span class=\"t-keyword\">let</span>"));
+    }
+}

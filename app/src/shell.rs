@@ -1,0 +1,65 @@
+//! The HTML document around the app, and the policy that goes with it.
+
+use belay_model::Problem;
+use leptos::nonce::use_nonce;
+use leptos::prelude::*;
+use leptos_axum::ResponseOptions;
+
+use crate::App;
+use crate::api::backend;
+use crate::render::html;
+
+/// Returns the document, and sets its policy.
+pub fn shell() -> AnyView {
+    let (assets, nonce) = (backend().assets, use_nonce().map(|nonce| nonce.to_string()).unwrap_or_default());
+    let policy = format!(
+        "default-src 'none'; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'; style-src 'self' 'nonce-{nonce}'; \
+         img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    );
+    if let (Ok(name), Ok(value)) = ("content-security-policy".parse(), policy.parse()) {
+        expect_context::<ResponseOptions>().insert_header(name, value);
+    }
+    let start = format!("import load, {{ hydrate }} from '{assets}/belay.js'; await load(); hydrate();");
+    view! {
+        <!DOCTYPE html>
+        <html lang="en">
+            <head>
+                {head(assets)}
+                <link rel="modulepreload" href=format!("{assets}/belay.js") />
+                <link rel="preload" href=format!("{assets}/belay_bg.wasm") r#as="fetch" crossorigin="anonymous" />
+                <script defer src=format!("{assets}/early.js")></script>
+                <script type="module" nonce=nonce inner_html=start></script>
+            </head>
+            <body><App /></body>
+        </html>
+    }
+    .into_any()
+}
+
+/// What a form that failed shows when the WASM is not there to say it in place.
+pub fn problem_page(assets: &str, problem: &Problem, back: &str) -> String {
+    html(view! {
+        <!DOCTYPE html>
+        <html lang="en">
+            <head>{head(assets)}</head>
+            <body>
+                <main class="empty lone">
+                    <h1>"That did not work"</h1>
+                    {crate::render::problem(problem)}
+                    <a class="button" href=back.to_owned()>"Go back"</a>
+                </main>
+            </body>
+        </html>
+    })
+}
+
+fn head(assets: &str) -> AnyView {
+    view! {
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content" />
+        <title>"Belay"</title>
+        <link rel="icon" href=format!("{assets}/icon.svg") />
+        <link rel="stylesheet" href=format!("{assets}/belay.css") />
+    }
+    .into_any()
+}
