@@ -21,7 +21,9 @@ impl FromServerFnError for Failure {
 
     fn from_server_fn_error(error: ServerFnErrorErr) -> Self {
         Self(match error {
-            ServerFnErrorErr::Request(_) => Problem::unavailable("Belay did not answer", "check that it is running, and try again"),
+            ServerFnErrorErr::Request(_) => {
+                Problem::unavailable("Belay did not answer", "check that it is running, and try again")
+            }
             _ => Problem::unavailable("Belay refused the request", "reload the page; you may need to sign in again"),
         })
     }

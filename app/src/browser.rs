@@ -71,7 +71,9 @@ pub fn recall(key: &str) -> Option<String> {
 
 /// An empty value is forgotten.
 pub fn remember(key: &str, value: &str) {
-    drop(storage().map(|storage| if value.is_empty() { storage.remove_item(key) } else { storage.set_item(key, value) }));
+    drop(
+        storage().map(|storage| if value.is_empty() { storage.remove_item(key) } else { storage.set_item(key, value) }),
+    );
 }
 
 pub fn socket(path: &str) -> Option<WebSocket> {

@@ -30,7 +30,9 @@ pub fn Panel(folder: String, run: Option<OpenRun>) -> impl IntoView {
     });
     let href = move |name: &str| query.read().only(&["cwd", "step", "split"]).with("panel", name).href();
     let tab = move |&(name, label): &(&'static str, &'static str)| {
-        let count = move || run.filter(|_| name == "changes").map(|run| run.view.read().files_changed.len()).filter(|it| *it > 0);
+        let count = move || {
+            run.filter(|_| name == "changes").map(|run| run.view.read().files_changed.len()).filter(|it| *it > 0)
+        };
         view! {
             <a href=move || href(name) aria-current=move || (open.get() == Some(name)).then_some("page")>
                 {label}{move || count().map(|count| view! { <span class="count">{count}</span> })}
@@ -68,10 +70,13 @@ fn Handle() -> impl IntoView {
     let resize = move |to: i32| {
         let Some(page) = document().document_element() else { return };
         width.set(to.min(page.client_width() - 2 * NARROWEST).max(NARROWEST));
-        drop(HtmlElement::style(page.unchecked_ref()).set_property("--panel-width", &format!("{}px", width.get_untracked())));
+        drop(
+            HtmlElement::style(page.unchecked_ref())
+                .set_property("--panel-width", &format!("{}px", width.get_untracked())),
+        );
         remember(WIDTH_KEY, &width.get_untracked().to_string());
     };
-    Effect::new(move || recall(WIDTH_KEY).and_then(|width| width.parse().ok()).map(resize));
+    Effect::new(move |_| recall(WIDTH_KEY).and_then(|width| width.parse().ok()).map(resize));
     let on_move = move |pointer: PointerEvent| {
         if event_target::<Element>(&pointer).has_pointer_capture(pointer.pointer_id()) {
             resize(document().document_element().map_or(0, |page| page.client_width()) - pointer.client_x());
@@ -85,7 +90,8 @@ fn Handle() -> impl IntoView {
             _ => {}
         }
     };
-    let grab = |pointer: PointerEvent| drop(event_target::<Element>(&pointer).set_pointer_capture(pointer.pointer_id()));
+    let grab =
+        |pointer: PointerEvent| drop(event_target::<Element>(&pointer).set_pointer_capture(pointer.pointer_id()));
     view! {
         <div
             class="handle" role="separator" tabindex="0" aria-orientation="vertical" aria-label="Resize the panel"

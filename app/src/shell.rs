@@ -19,7 +19,9 @@ pub fn shell() -> AnyView {
     if let (Ok(name), Ok(value)) = ("content-security-policy".parse(), policy.parse()) {
         expect_context::<ResponseOptions>().insert_header(name, value);
     }
-    let start = format!("import load, {{ hydrate }} from '{assets}/belay.js'; await load(); hydrate();");
+    let start = format!(
+        "import load, {{ hydrate }} from '{assets}/belay.js'; await load({{ module_or_path: '{assets}/belay_bg.wasm' }}); hydrate();"
+    );
     view! {
         <!DOCTYPE html>
         <html lang="en">

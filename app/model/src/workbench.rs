@@ -3,11 +3,11 @@
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 
-use crate::{Files, Terminals,
-    Adjustment, Answer, Attendance, BlamedLine, Card, DailySpend, Decision, Defaults, Diff, ExportFormat, FolderTrust,
-    Health, Hit, Hunk, ImportSource, ImportStats, Message, Result, RewindOptions, RewindPlan, Row, RowQuery, Run,
-    RunId, RunOptions, RunQuery, RunSummary, SavedRule, Seq, Session, Settings, Span, StepNumber, Team, Update,
-    Workspace,
+use crate::{
+    Adjustment, Answer, Attendance, BlamedLine, Card, DailySpend, Decision, Defaults, Diff, ExportFormat, Files,
+    FolderTrust, Health, Hit, Hunk, ImportSource, ImportStats, Message, Result, RewindOptions, RewindPlan, Row,
+    RowQuery, Run, RunId, RunOptions, RunQuery, RunSummary, SavedRule, Seq, Session, Settings, Span, StepNumber, Team,
+    Terminals, Update, Workspace,
 };
 
 pub trait Workbench: Runs + History + Sessions + Changes + Workspaces + Files + Terminals + Machine {}

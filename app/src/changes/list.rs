@@ -1,7 +1,8 @@
 //! The diff as HTML. A page holds a bounded number of files and lines; the rest loads when it is asked for.
 
 use belay_model::{
-    Change, Content, Diff, Entry, FileChange, Result, RowQuery, Run, RunId, Skipped, Span, StepNumber, counted, subject, visible,
+    Change, Content, Diff, Entry, FileChange, Result, RowQuery, Run, RunId, Skipped, Span, StepNumber, counted,
+    subject, visible,
 };
 use leptos::prelude::*;
 
@@ -31,7 +32,9 @@ pub async fn listing(backend: &Backend, fields: &Fields) -> Result<Listing> {
             Content::Text if is_open => lines(backend, fields, &file.path, 0).await?,
             Content::Text => html(more(fields, &file.path, 0, "Show the diff".to_owned())),
             Content::Binary => html(view! { <p class="loading">"A binary file."</p> }),
-            Content::Private => html(view! { <p class="loading">"An ignored file. It can be restored, but is never shown."</p> }),
+            Content::Private => {
+                html(view! { <p class="loading">"An ignored file. It can be restored, but is never shown."</p> })
+            }
         };
         files.push(html(entry(&run.id, fields.span(), file, body, is_open)));
     }
@@ -40,7 +43,10 @@ pub async fn listing(backend: &Backend, fields: &Fields) -> Result<Listing> {
         Span::Steps { last, .. } => Some(origin(backend, &run, fields, last).await?),
         Span::Run => None,
     };
-    Ok(Listing { head: html((origin, toolbar(&run, fields, &diff), skipped(&diff.skipped), nothing(&diff, fields.span()))), files })
+    Ok(Listing {
+        head: html((origin, toolbar(&run, fields, &diff), skipped(&diff.skipped), nothing(&diff, fields.span()))),
+        files,
+    })
 }
 
 pub async fn lines(backend: &Backend, fields: &Fields, path: &str, from: usize) -> Result<String> {
@@ -51,7 +57,9 @@ pub async fn lines(backend: &Backend, fields: &Fields, path: &str, from: usize) 
     let blame = blamed.into_iter().filter_map(|line| Some((line.line, line.step?))).collect();
 
     let (total, end): (usize, _) = (hunks.iter().map(|hunk| hunk.lines.len()).sum(), from.saturating_add(PAGE_LINES));
-    let rest = html((end < total).then(|| more(fields, path, end, format!("Show more ({} left)", counted(total - end, "line")))));
+    let rest = html(
+        (end < total).then(|| more(fields, path, end, format!("Show more ({} left)", counted(total - end, "line")))),
+    );
     let (path, split) = (path.to_owned(), fields.get("split").is_some());
     off_thread(move || {
         let controls = |hunk| html(hunk_controls(&run, &path, (span == Span::Run).then_some(hunk)));
@@ -70,9 +78,15 @@ fn view_of(fields: &Fields) -> Fields {
 }
 
 fn entry(run: &RunId, span: Span, file: &FileChange, body: String, is_open: bool) -> AnyView {
-    let (folder, name) = file.path.rsplit_once('/').map_or((String::new(), file.path.as_str()), |(folder, name)| (format!("{folder}/"), name));
+    let (folder, name) = file
+        .path
+        .rsplit_once('/')
+        .map_or((String::new(), file.path.as_str()), |(folder, name)| (format!("{folder}/"), name));
     let modes = file.old_mode.as_ref().zip(file.new_mode.as_ref()).filter(|(old, new)| old != new);
-    let notes = [file.old_path.as_ref().map(|old| format!("from {}", visible(old))), modes.map(|(old, new)| format!("mode {old} → {new}"))];
+    let notes = [
+        file.old_path.as_ref().map(|old| format!("from {}", visible(old))),
+        modes.map(|(old, new)| format!("mode {old} → {new}")),
+    ];
     let edit = (file.change != Change::Deleted && file.content == Content::Text).then(|| {
         view! { <a class="icon-button i-pencil" href=link(&[("panel", &"files"), ("file", &file.path)]) aria-label=format!("Edit {name}") title="Edit"></a> }
     });
@@ -95,12 +109,15 @@ fn entry(run: &RunId, span: Span, file: &FileChange, body: String, is_open: bool
 }
 
 fn counts(added: u32, removed: u32) -> AnyView {
-    let count = |class: &'static str, sign: char, count: u32| (count > 0).then(|| view! { <small class=class>{format!("{sign}{count}")}</small> });
+    let count = |class: &'static str, sign: char, count: u32| {
+        (count > 0).then(|| view! { <small class=class>{format!("{sign}{count}")}</small> })
+    };
     (count("good", '+', added), count("bad", '−', removed)).into_any()
 }
 
 fn hunk_controls(run: &RunId, path: &str, revertible: Option<usize>) -> AnyView {
-    let revert = revertible.map(|hunk| revert_form(run, path, Some(hunk), view! { <button class="link">"Revert"</button> }.into_any()));
+    let revert = revertible
+        .map(|hunk| revert_form(run, path, Some(hunk), view! { <button class="link">"Revert"</button> }.into_any()));
     view! { <button type="button" class="link comment">"Comment"</button>{revert} }.into_any()
 }
 
@@ -110,7 +127,8 @@ fn revert_form(run: &RunId, path: &str, hunk: Option<usize>, button: AnyView) ->
 }
 
 fn toolbar(run: &Run, fields: &Fields, diff: &Diff) -> Option<AnyView> {
-    let (added, removed) = diff.files.iter().fold((0, 0), |(added, removed), file| (added + file.added, removed + file.removed));
+    let (added, removed) =
+        diff.files.iter().fold((0, 0), |(added, removed), file| (added + file.added, removed + file.removed));
     let is_split = fields.get("split").is_some();
     let layout = view_of(fields).with("split", if is_split { "" } else { "1" }).href();
     let dialog = |name: &str| view_of(fields).with("dialog", name).href();
@@ -139,11 +157,16 @@ fn toolbar(run: &Run, fields: &Fields, diff: &Diff) -> Option<AnyView> {
 /// Which steps these are, and the prompt that led to them.
 async fn origin(backend: &Backend, run: &Run, fields: &Fields, last: StepNumber) -> Result<AnyView> {
     let row = backend.step(&run.id, last).await?;
-    let prompt = backend.rows_of_kind(&run.id, &["prompt"], RowQuery { before: Some(row.seq), after: None, limit: Some(1) }).await?;
-    let prompt = prompt.into_iter().find_map(|row| if let Entry::Prompt { text, .. } = row.entry { Some(text) } else { None });
+    let prompt = backend
+        .rows_of_kind(&run.id, &["prompt"], RowQuery { before: Some(row.seq), after: None, limit: Some(1) })
+        .await?;
+    let prompt =
+        prompt.into_iter().find_map(|row| if let Entry::Prompt { text, .. } = row.entry { Some(text) } else { None });
     let (title, call) = match (fields.span(), &row.entry) {
         (Span::Steps { first, .. }, _) if first != last => (format!("Steps {first} to {last}"), String::new()),
-        (_, Entry::Step(step)) => (format!("Step {last}"), format!("{} {}", step.tool, subject(&step.input, run.folder()))),
+        (_, Entry::Step(step)) => {
+            (format!("Step {last}"), format!("{} {}", step.tool, subject(&step.input, run.folder())))
+        }
         (_, Entry::Rewind(rewind)) => (format!("Step {last}"), rewind.summary()),
         _ => Default::default(),
     };
@@ -172,7 +195,9 @@ pub fn skipped(skipped: &[Skipped]) -> Option<AnyView> {
 
 fn nothing(diff: &Diff, span: Span) -> Option<AnyView> {
     diff.files.is_empty().then(|| match span {
-        Span::Run => empty("No changes", "Whatever Claude changes appears here, step by step, from shell commands too."),
+        Span::Run => {
+            empty("No changes", "Whatever Claude changes appears here, step by step, from shell commands too.")
+        }
         Span::Steps { .. } => empty("No file changed here", "Choose a knot on the rope to see a step that did."),
     })
 }

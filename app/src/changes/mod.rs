@@ -32,7 +32,7 @@ pub struct Listing {
 }
 
 #[server(prefix = "/ui", endpoint = "changes", input = Json)]
-async fn listing(fields: Fields) -> Reply<Listing> {
+async fn list_changes(fields: Fields) -> Reply<Listing> {
     Ok(list::listing(&crate::api::backend(), &fields).await?)
 }
 
@@ -48,17 +48,24 @@ pub fn Changes(run: OpenRun) -> impl IntoView {
     let fields = Memo::new(move |_| run.fields(query.read().only(&["step", "split", "page", "show"])));
     let is_live = Memo::new(move |_| run.is_live());
     let source = move || (fields.get(), run.checkpoints_seen.get(), is_live.get(), frame.forms_sent.get());
-    let reply = Resource::new(source, |(fields, ..)| listing(fields));
+    let reply = Resource::new(source, |(fields, ..)| list_changes(fields));
     let review = Review::new(run);
 
     let load = move |placeholder: Element| {
-        let Some(path) = placeholder.closest(".file").ok().flatten().and_then(|file| file.get_attribute("data-path")) else { return };
-        let fields = fields.get_untracked().with("path", path).with("from", placeholder.get_attribute("data-from").unwrap_or_default());
+        let Some(path) = placeholder.closest(".file").ok().flatten().and_then(|file| file.get_attribute("data-path"))
+        else {
+            return;
+        };
+        let fields = fields
+            .get_untracked()
+            .with("path", path)
+            .with("from", placeholder.get_attribute("data-from").unwrap_or_default());
         drop(placeholder.remove_attribute("data-from"));
         frame.attempt(async move { more_lines(fields).await.map(|html| placeholder.set_outer_html(&html)) });
     };
     let on_click = move |click: web_sys::MouseEvent| {
-        let opened = closest(&click, ".file:not([open]) > summary").and_then(|summary| find(&summary.parent_element()?, "[data-from='0']"));
+        let opened = closest(&click, ".file:not([open]) > summary")
+            .and_then(|summary| find(&summary.parent_element()?, "[data-from='0']"));
         match (closest(&click, "[data-from]"), opened) {
             (Some(more), _) => {
                 click.prevent_default();

@@ -44,7 +44,8 @@ impl Review {
         let Some(hunk) = closest(click, ".n, .comment").and_then(|it| it.closest(".hunk").ok()?) else { return };
         let lines = std::iter::successors(hunk.first_element_child(), Element::next_element_sibling);
         let lines: Vec<_> = lines.filter(|line| line.matches(".line:not(.left)") == Ok(true)).collect();
-        let clicked = closest(click, ".line").and_then(|it| if it.class_name().contains("left") { it.next_element_sibling() } else { Some(it) });
+        let clicked = closest(click, ".line")
+            .and_then(|it| if it.class_name().contains("left") { it.next_element_sibling() } else { Some(it) });
         let is_end = |line: &Element| match &clicked {
             Some(clicked) => line == clicked || (click.shift_key() && line.has_attribute("data-picked")),
             None => !line.class_name().contains("same"),
@@ -52,7 +53,8 @@ impl Review {
         let Some((first, last)) = lines.iter().position(is_end).zip(lines.iter().rposition(is_end)) else { return };
         unpick();
         lines[first..=last].iter().for_each(|line| drop(line.set_attribute("data-picked", "")));
-        let path = hunk.closest(".file").ok().flatten().and_then(|file| file.get_attribute("data-path")).unwrap_or_default();
+        let path =
+            hunk.closest(".file").ok().flatten().and_then(|file| file.get_attribute("data-path")).unwrap_or_default();
         self.writing.set(Some(describe(&path, &lines[first..=last])));
         request_animation_frame(move || drop(self.area.try_get_untracked().flatten().inspect(|area| focus(area))));
     }
@@ -77,7 +79,9 @@ impl Review {
     fn send(self) {
         let (id, comments) = (self.run.id(), untrack(|| self.comments()));
         let text: String = comments.iter().map(Comment::to_markdown).collect();
-        let fields = Fields::default().with("text", format!("Please address these review comments.\n{text}")).with("when", "queue");
+        let fields = Fields::default()
+            .with("text", format!("Please address these review comments.\n{text}"))
+            .with("when", "queue");
         let fields = self.run.fields(fields);
         self.frame.attempt(async move {
             crate::forms::send(self.frame, "send", fields).await?;
@@ -131,7 +135,13 @@ impl Comment {
 fn describe(path: &str, lines: &[Element]) -> Comment {
     let is = |line: &Element, class: &str| line.class_name().ends_with(class);
     let code = lines.iter().map(|line| {
-        let sign = if is(line, "old") { '-' } else if is(line, "new") { '+' } else { ' ' };
+        let sign = if is(line, "old") {
+            '-'
+        } else if is(line, "new") {
+            '+'
+        } else {
+            ' '
+        };
         format!("{sign}{}\n", find(line, "code").and_then(|code| code.text_content()).unwrap_or_default())
     });
     // Removed lines have numbers of the old file, which count only if there are no others.

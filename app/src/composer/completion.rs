@@ -28,7 +28,7 @@ impl Completion {
     pub fn new(folder: String, area: NodeRef<html::Textarea>, controls: Controls) -> Self {
         let (word, offers, chosen) = Default::default();
         let completion = Self { area, word, offers, chosen };
-        Effect::new(move || {
+        Effect::new(move |_| {
             let (typed, folder) = (word.get(), folder.clone());
             chosen.set(0);
             match typed.split_at_checked(1) {
@@ -42,7 +42,10 @@ impl Completion {
 
     async fn offer_paths(self, folder: String, typed: String) {
         let paths = find_paths(folder, typed[1..].to_owned()).await.unwrap_or_default();
-        let offer = |path: String| Offer { name: if path.contains(' ') { format!("@\"{path}\"") } else { format!("@{path}") }, description: String::new() };
+        let offer = |path: String| Offer {
+            name: if path.contains(' ') { format!("@\"{path}\"") } else { format!("@{path}") },
+            description: String::new(),
+        };
         if self.word.try_get_untracked() == Some(typed) {
             self.offers.set(paths.into_iter().map(offer).collect());
         }
@@ -120,6 +123,7 @@ impl Completion {
 
 /// Names that start with what is typed come before names that only hold it.
 fn commands(all: Vec<Offer>, typed: &str) -> Vec<Offer> {
-    let (starting, other): (Vec<_>, Vec<_>) = all.into_iter().filter(|it| it.name.contains(typed)).partition(|it| it.name.starts_with(typed));
+    let (starting, other): (Vec<_>, Vec<_>) =
+        all.into_iter().filter(|it| it.name.contains(typed)).partition(|it| it.name.starts_with(typed));
     starting.into_iter().chain(other).take(SHOWN).map(|it| Offer { name: format!("/{}", it.name), ..it }).collect()
 }

@@ -36,7 +36,8 @@ async fn probe(fields: Fields) -> Reply<Health> {
 /// The options that a form's fields name.
 #[cfg(feature = "ssr")]
 pub fn options(fields: &Fields) -> belay_model::RunOptions {
-    let (cwd, mode, model, effort) = (fields.parsed("cwd"), fields.parsed("mode"), fields.parsed("model"), fields.parsed("effort"));
+    let (cwd, mode, model, effort) =
+        (fields.parsed("cwd"), fields.parsed("mode"), fields.parsed("model"), fields.parsed("effort"));
     belay_model::RunOptions { cwd, mode, model, effort, ..Default::default() }
 }
 
@@ -59,9 +60,11 @@ impl Controls {
         let health = Memo::new(move |_| offers.0.read().get(&cwd).cloned());
         let controls = Self { frame, offers, run, fields, health, probed_at: StoredValue::new(0.0) };
         match run {
-            Some(run) => Effect::new(move || fields.set(with_choices(fields.get_untracked(), &run.view.read().choices))),
+            Some(run) => {
+                Effect::new(move |_| fields.set(with_choices(fields.get_untracked(), &run.view.read().choices)))
+            }
             // Trusting the folder changes what it offers, and which agent is worth having ready.
-            None => Effect::new(move || (frame.forms_sent.track(), controls.probe()).1),
+            None => Effect::new(move |_| (frame.forms_sent.track(), controls.probe()).1),
         };
         controls
     }
@@ -107,9 +110,15 @@ impl Controls {
     }
 
     pub fn view(self) -> AnyView {
-        let levels = || Level::VARIANTS.iter().map(|level| (level.to_string(), level.to_string(), level.summary().to_owned())).collect();
+        let levels = || {
+            Level::VARIANTS
+                .iter()
+                .map(|level| (level.to_string(), level.to_string(), level.summary().to_owned()))
+                .collect()
+        };
         let efforts = || {
-            let efforts = Effort::VARIANTS.iter().map(|effort| (effort.to_string(), format!("{effort} effort"), String::new()));
+            let efforts =
+                Effort::VARIANTS.iter().map(|effort| (effort.to_string(), format!("{effort} effort"), String::new()));
             [(String::new(), "default effort".to_owned(), String::new())].into_iter().chain(efforts).collect()
         };
         let worktree = self.run.is_none().then(|| {
@@ -136,14 +145,23 @@ impl Controls {
     }
 
     /// Each option is a value, a label and a longer description.
-    fn select(self, name: &'static str, label: &'static str, options: Signal<Vec<(String, String, String)>>) -> AnyView {
+    fn select(
+        self,
+        name: &'static str,
+        label: &'static str,
+        options: Signal<Vec<(String, String, String)>>,
+    ) -> AnyView {
         let option = move |(value, label, title): (String, String, String)| {
             let is_chosen = self.fields.read_untracked().text(name) == value;
             view! { <option value=value title=title selected=is_chosen>{label}</option> }
         };
         let element = NodeRef::<leptos::html::Select>::new();
-        Effect::new(move || element.get().map(|element| (options.track(), element.set_value(&self.fields.read().text(name)))));
-        let title = move || options.get().into_iter().find(|(value, ..)| self.fields.read().get(name) == Some(value)).map(|it| it.2);
+        Effect::new(move |_| {
+            element.get().map(|element| (options.track(), element.set_value(&self.fields.read().text(name))))
+        });
+        let title = move || {
+            options.get().into_iter().find(|(value, ..)| self.fields.read().get(name) == Some(value)).map(|it| it.2)
+        };
         view! {
             <select node_ref=element name=name aria-label=label title=title on:focus=move |_| self.keep_warm() on:change=move |event| self.choose(name, event_target_value(&event))>
                 <For each=move || options.get() key=|option| option.0.clone() children=option />
@@ -163,5 +181,8 @@ impl Controls {
 
 fn with_choices(fields: Fields, choices: &Choices) -> Fields {
     let effort = choices.effort.map(|effort| effort.to_string()).unwrap_or_default();
-    fields.with("mode", choices.mode).with("model", choices.model.as_deref().unwrap_or("default")).with("effort", effort)
+    fields
+        .with("mode", choices.mode)
+        .with("model", choices.model.as_deref().unwrap_or("default"))
+        .with("effort", effort)
 }

@@ -20,7 +20,10 @@ impl Images {
         for file in (0..files.length()).filter_map(|index| files.get(index)) {
             event.prevent_default();
             if let Err(why) = self.read(&file) {
-                frame.tell(Err(Problem::invalid(format!("`{}` {why}", file.name()), "attach a small PNG, JPEG, GIF or WebP, or name a file with @")));
+                frame.tell(Err(Problem::invalid(
+                    format!("`{}` {why}", file.name()),
+                    "attach a small PNG, JPEG, GIF or WebP, or name a file with @",
+                )));
             }
         }
     }
@@ -34,7 +37,9 @@ impl Images {
         }
         let reader = FileReader::new().map_err(|_| "could not be read")?;
         let read = reader.clone();
-        reader.set_onload(Some(&callback(move |_| _ = self.0.try_update(|urls| urls.extend(read.result().ok().and_then(|url| url.as_string()))))));
+        reader.set_onload(Some(&callback(move |_| {
+            _ = self.0.try_update(|urls| urls.extend(read.result().ok().and_then(|url| url.as_string())))
+        })));
         reader.read_as_data_url(file).map_err(|_| "could not be read")
     }
 
@@ -52,6 +57,7 @@ impl Images {
                 </div>
             }
         };
-        view! { <div class="images">{move || self.0.get().into_iter().enumerate().map(image).collect_view()}</div> }.into_any()
+        view! { <div class="images">{move || self.0.get().into_iter().enumerate().map(image).collect_view()}</div> }
+            .into_any()
     }
 }

@@ -48,7 +48,7 @@ pub fn Composer(folder: String, run: Option<OpenRun>, choices: Choices) -> impl 
     let completion = Completion::new(folder.clone(), text, controls);
     let (sending, history, images) = Default::default();
     let parts = Parts { frame, run, form, text, draft_key, sending, controls, completion, history, images };
-    Effect::new(move || text.get().map(|text| parts.restore(&text)));
+    Effect::new(move |_| text.get().map(|text| parts.restore(&text)));
     on_window(ev::keydown, move |key| parts.on_page_key(&key));
 
     let is_live = move || run.is_some_and(OpenRun::is_live);

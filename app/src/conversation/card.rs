@@ -16,9 +16,12 @@ impl CardView {
                 let questions = card.questions().into_iter().enumerate().map(question).collect_view().into_any();
                 ("Claude has a question".to_owned(), questions, answer_or_skip())
             }
-            CardKind::Plan => ("Claude proposes a plan".to_owned(), raw(step::input(&card.tool, &card.input)), approve_plan()),
+            CardKind::Plan => {
+                ("Claude proposes a plan".to_owned(), raw(step::input(&card.tool, &card.input)), approve_plan())
+            }
         };
-        let reason = (card.kind == CardKind::Approval).then(|| view! { <p class="muted">{with_code(&visible(&card.reason))}</p> });
+        let reason = (card.kind == CardKind::Approval)
+            .then(|| view! { <p class="muted">{with_code(&visible(&card.reason))}</p> });
         let view = view! {
             <form class="card" method="post" action="/ui/form/answer" aria-label=title.clone()>
                 {hidden("run", run)}{hidden("card", &card.id)}

@@ -51,7 +51,12 @@ pub struct Threads {
 
 impl Threads {
     pub fn add(self, parent: Option<Seq>, page: RowPage) -> Feed {
-        let feed = Feed { rows: RwSignal::new(live(page.rows)), earlier: RwSignal::new(page.earlier), later: RwSignal::new(page.later), parent };
+        let feed = Feed {
+            rows: RwSignal::new(live(page.rows)),
+            earlier: RwSignal::new(page.earlier),
+            later: RwSignal::new(page.later),
+            parent,
+        };
         self.feeds.write_value().insert(parent, feed);
         feed
     }
@@ -72,7 +77,8 @@ impl Feed {
 
     /// Takes a pushed row, unless it lies outside the window. Taking one twice changes nothing.
     pub fn apply(self, row: RowView, following: bool) {
-        let (place, count) = self.rows.with_untracked(|rows| (rows.binary_search_by_key(&row.seq, |(seq, _)| *seq), rows.len()));
+        let (place, count) =
+            self.rows.with_untracked(|rows| (rows.binary_search_by_key(&row.seq, |(seq, _)| *seq), rows.len()));
         match place {
             Ok(place) => {
                 let known = self.rows.read_untracked()[place].1.clone();
@@ -81,7 +87,9 @@ impl Feed {
                 }
             }
             Err(0) if count > 0 && self.earlier.get_untracked() => {}
-            Err(end) if end == count && (self.later.get_untracked() || (count >= WINDOW_ROWS && !following)) => self.later.set(true),
+            Err(end) if end == count && (self.later.get_untracked() || (count >= WINDOW_ROWS && !following)) => {
+                self.later.set(true)
+            }
             Err(place) => {
                 self.rows.write().insert(place, (row.seq, ArcRwSignal::new(row)));
                 if following {
@@ -153,14 +161,21 @@ async fn rows_page(run: RunId, parent: Option<Seq>, cursor: Cursor) -> Reply<Row
 }
 
 #[cfg(feature = "ssr")]
-pub async fn read_page(backend: &crate::Backend, run: &belay_model::Run, parent: Option<Seq>, cursor: Cursor) -> belay_model::Result<RowPage> {
+pub async fn read_page(
+    backend: &crate::Backend,
+    run: &belay_model::Run,
+    parent: Option<Seq>,
+    cursor: Cursor,
+) -> belay_model::Result<RowPage> {
     use belay_model::RowQuery;
     let rev = backend.log_end(&run.id).await?;
     let mut focus = Vec::new();
     let mut next = if let Cursor::Around(seq) = cursor { Some(seq) } else { None };
     while let Some(seq) = next.filter(|seq| Some(*seq) != parent) {
         focus.push(seq);
-        let row = backend.timeline(&run.id, RowQuery { before: Some(seq.saturating_add(1)), after: None, limit: Some(1) }).await?;
+        let row = backend
+            .timeline(&run.id, RowQuery { before: Some(seq.saturating_add(1)), after: None, limit: Some(1) })
+            .await?;
         next = row.first().and_then(|row| row.parent);
     }
 
@@ -180,6 +195,8 @@ pub async fn read_page(backend: &crate::Backend, run: &belay_model::Run, parent:
     rows.drain(..usize::from(earlier));
     rest.truncate(PAGE_ROWS);
     let folder = run.folder().to_owned();
-    let rows = crate::render::off_thread(move || rows.iter().chain(&rest).map(|row| RowView::new(row, &folder)).collect()).await?;
+    let rows =
+        crate::render::off_thread(move || rows.iter().chain(&rest).map(|row| RowView::new(row, &folder)).collect())
+            .await?;
     Ok(RowPage { rows, earlier, later, rev, focus })
 }

@@ -60,7 +60,7 @@ pub fn Conversation(run: OpenRun, page: RowPage) -> impl IntoView {
     let scroller = Scroller::new(element, threads, feed);
 
     let id = run.id();
-    Effect::new(move || live::follow(run.id(), rev, move |push| _ = receive(push, threads, scroller, draft)));
+    Effect::new(move |_| live::follow(run.id(), rev, move |push| _ = receive(push, threads, scroller, draft)));
     on_cleanup(move || live::unfollow(&id));
     Effect::watch(move || at.get(), move |at, _, _| at.parse().map(|seq| scroller.jump(Cursor::Around(seq))), false);
 

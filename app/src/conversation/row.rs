@@ -1,7 +1,8 @@
 //! Each kind of row, as HTML.
 
 use belay_model::{
-    DecidedBy, Draft, Entry, Outcome, Rewind, Row, Seq, Step, TurnResult, counted, dollars, duration_text, short_count, subject, visible,
+    DecidedBy, Draft, Entry, Outcome, Rewind, Row, Seq, Step, TurnResult, counted, dollars, duration_text, short_count,
+    subject, visible,
 };
 use leptos::prelude::*;
 
@@ -26,7 +27,9 @@ impl RowView {
             Entry::Reply { text } => reply(&cut(text)),
             Entry::Thinking { text } => thinking(&cut(text)),
             Entry::Step(step) => step_line(step, folder),
-            Entry::Notice { tone, text } => view! { <p class=format!("notice {tone}")>{with_code(&visible(&cut(text)))}</p> }.into_any(),
+            Entry::Notice { tone, text } => {
+                view! { <p class=format!("notice {tone}")>{with_code(&visible(&cut(text)))}</p> }.into_any()
+            }
             Entry::Result(result) => turn_end(result),
             Entry::Rewind(rewind) => rewound(rewind),
         };
@@ -55,7 +58,11 @@ pub fn draft(draft: &Draft) -> String {
 fn cut(text: &str) -> String {
     match text.floor_char_boundary(LONGEST_TEXT) {
         end if end == text.len() => text.to_owned(),
-        end => format!("{}\n\n… and {} more bytes, which the export holds.", &text[..end], short_count((text.len() - end) as u64)),
+        end => format!(
+            "{}\n\n… and {} more bytes, which the export holds.",
+            &text[..end],
+            short_count((text.len() - end) as u64)
+        ),
     }
 }
 
@@ -97,7 +104,10 @@ pub fn outcome_mark(outcome: Option<Outcome>) -> AnyView {
 
 fn step_line(step: &Step, folder: &str) -> AnyView {
     let about: String = visible(subject(&step.input, folder)).chars().take(LONGEST_SUBJECT).collect();
-    let is_code = matches!(belay_model::subject_field(&step.input), Some("command" | "file_path" | "notebook_path" | "pattern" | "url" | "host"));
+    let is_code = matches!(
+        belay_model::subject_field(&step.input),
+        Some("command" | "file_path" | "notebook_path" | "pattern" | "url" | "host")
+    );
     let tag = match (step.outcome, step.decided_by) {
         (None, None) => Some("waiting for you"),
         (Some(Outcome::Denied), _) => Some("denied"),
@@ -105,7 +115,8 @@ fn step_line(step: &Step, folder: &str) -> AnyView {
         (_, Some(DecidedBy::User)) => Some("approved"),
         _ => None,
     };
-    let files = (!step.files_changed.is_empty()).then(|| view! { <small class="files">{counted(step.files_changed.len(), "file")}</small> });
+    let files = (!step.files_changed.is_empty())
+        .then(|| view! { <small class="files">{counted(step.files_changed.len(), "file")}</small> });
     view! {
         {outcome_mark(step.outcome)}
         <strong>{tool_name(&step.tool)}</strong>
@@ -132,7 +143,12 @@ fn turn_end(result: &TurnResult) -> AnyView {
     let failure = result.is_error.then(|| {
         view! { <div class="problem"><strong>"The turn failed."</strong>" "<span>{cut(&result.text)}</span>" "<span>"Send a message to try again."</span></div> }
     });
-    let facts = format!("{} · {} tokens · {}", duration_text(result.duration_ms), short_count(result.usage.total()), dollars(result.cost_usd));
+    let facts = format!(
+        "{} · {} tokens · {}",
+        duration_text(result.duration_ms),
+        short_count(result.usage.total()),
+        dollars(result.cost_usd)
+    );
     let changes = result.steps.map(|(first, last)| {
         view! { <a href=link(&[("panel", &"changes"), ("step", &format!("{first}-{last}"))])>"This turn's changes"</a> }
     });

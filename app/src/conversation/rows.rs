@@ -39,14 +39,16 @@ fn forgotten(feed: Feed) -> Vec<std::ops::Range<Seq>> {
 fn Step(threads: Threads, row: RwSignal<RowView>, step: StepNumber) -> impl IntoView {
     let (frame, seq, has_thread) = (use_frame(), row.read_untracked().seq, row.read_untracked().has_thread);
     let (open, whole, body) = (RwSignal::new(false), RwSignal::new(false), RwSignal::new(String::new()));
-    Effect::new(move || threads.focus.read().contains(&seq).then(|| open.set(true)));
-    Effect::new(move || {
+    Effect::new(move |_| threads.focus.read().contains(&seq).then(|| open.set(true)));
+    Effect::new(move |_| {
         if open.get() {
             let rev = row.read().rev;
             let fields = threads.run.fields(Fields::default().with("step", step).with("whole", whole.get()));
             frame.attempt(async move {
                 let html = fragment(Part::Step, fields).await?;
-                row.try_with_untracked(|row| row.rev == rev).filter(|current| *current).inspect(|_| body.set(html.clone()));
+                row.try_with_untracked(|row| row.rev == rev)
+                    .filter(|current| *current)
+                    .inspect(|_| body.set(html.clone()));
                 Ok(())
             });
         }
@@ -56,15 +58,19 @@ fn Step(threads: Threads, row: RwSignal<RowView>, step: StepNumber) -> impl Into
         <details class="step" open=move || open.get() on:toggle=toggle>
             <summary inner_html=move || row.read().html.clone()></summary>
             {move || (has_thread && open.get()).then(|| untrack(|| thread(threads, seq)))}
-            <div class="step-body" inner_html=body on:click=move |click| drop(closest(&click, ".whole").map(|_| whole.set(true)))></div>
+            <div class="step-body" inner_html=body on:click=move |click| _ = closest(&click, ".whole").map(|_| whole.set(true))></div>
         </details>
     }
 }
 
 fn thread(threads: Threads, parent: Seq) -> AnyView {
     let (frame, feed) = (use_frame(), threads.add(Some(parent), RowPage::default()));
-    let load = move |cursor| frame.attempt(async move { feed.read(threads.run.id(), cursor).await.map(|page| feed.take(cursor, page)) });
-    let focus = threads.focus.with_untracked(|focus| focus.first().copied().filter(|it| *it != parent && focus.contains(&parent)));
+    let load = move |cursor| {
+        frame.attempt(async move { feed.read(threads.run.id(), cursor).await.map(|page| feed.take(cursor, page)) })
+    };
+    let focus = threads
+        .focus
+        .with_untracked(|focus| focus.first().copied().filter(|it| *it != parent && focus.contains(&parent)));
     load(focus.map_or(Cursor::End, Cursor::Around));
     view! {
         <div class="thread">

@@ -45,7 +45,7 @@ impl Scroller {
         let following = RwSignal::new(threads.focus.read_untracked().is_empty() && left_at.is_none());
         let (loading, last_top) = Default::default();
         let scroller = Self { following, element, frame: use_frame(), threads, feed, loading, last_top };
-        Effect::new(move || {
+        Effect::new(move |_| {
             let element = element.get()?;
             for watched in [element.first_element_child()?, element.into()] {
                 on_resize(&watched, move || _ = scroller.on_resize());
@@ -58,10 +58,12 @@ impl Scroller {
 
     pub fn on_scroll(self) {
         let Some(element) = self.element() else { return };
-        let (top, below) = (element.scroll_top(), element.scroll_height() - element.scroll_top() - element.client_height());
+        let (top, below) =
+            (element.scroll_top(), element.scroll_height() - element.scroll_top() - element.client_height());
         let went_up = top < std::mem::replace(&mut self.last_top.write_value(), top);
         // Growth at the end also leaves room below, and must not end the following.
-        let follows = !self.feed.later.get_untracked() && (below < AT_END || (self.following.get_untracked() && !went_up));
+        let follows =
+            !self.feed.later.get_untracked() && (below < AT_END || (self.following.get_untracked() && !went_up));
         if follows != self.following.get_untracked() {
             self.following.set(follows);
         }

@@ -52,7 +52,9 @@ pub fn input(tool: &str, input: &Value) -> String {
         "Agent" | "Task" => String::new(),
         "ExitPlanMode" => prose(field("plan").unwrap_or_default()),
         "Read" | "AskUserQuestion" => String::new(),
-        _ if input.as_object().is_some_and(|fields| fields.len() <= usize::from(subject_field(input).is_some())) => String::new(),
+        _ if input.as_object().is_some_and(|fields| fields.len() <= usize::from(subject_field(input).is_some())) => {
+            String::new()
+        }
         _ => code::block("json", &format!("{input:#}")),
     }
 }
@@ -85,9 +87,16 @@ fn rest_of_output(run: &Run, step: &Step, is_whole: bool) -> AnyView {
 
 fn footer(step: &Step, run: &Run) -> AnyView {
     let when = step.decided_at.map(|at| format!(" at {}", local_time(at, "%H:%M:%S"))).unwrap_or_default();
-    let asked = step.requested_input.as_ref().map(|asked| view! { <p>"Claude asked for "<code>{subject(asked, run.folder()).to_owned()}</code></p> });
+    let asked = step
+        .requested_input
+        .as_ref()
+        .map(|asked| view! { <p>"Claude asked for "<code>{subject(asked, run.folder()).to_owned()}</code></p> });
     let outside = (step.input["dangerouslyDisableSandbox"] == true).then_some(", outside the sandbox");
-    let reason = step.reason.as_deref().filter(|_| step.outcome == Some(Outcome::Denied)).map(|reason| view! { <p>{with_code(reason)}</p> });
+    let reason = step
+        .reason
+        .as_deref()
+        .filter(|_| step.outcome == Some(Outcome::Denied))
+        .map(|reason| view! { <p>{with_code(reason)}</p> });
     let changes = (!step.files_changed.is_empty()).then(|| {
         let files = format!("Changed {}", counted(step.files_changed.len(), "file"));
         view! { <a href=link(&[("panel", &"changes"), ("step", &step.step)])>{files}</a> }

@@ -16,7 +16,6 @@ const OPTIONS: &str = r#"{"lineNumbers": true, "matchBrackets": true, "styleActi
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(extends = Doc, js_namespace = CodeMirror, js_name = Doc)]
-    #[derive(Clone)]
     pub type Buffer;
     #[wasm_bindgen(constructor, js_namespace = CodeMirror, js_class = Doc)]
     fn new(text: &str, mode: &JsValue, first_line: u32, line_end: &str) -> Buffer;
@@ -32,7 +31,6 @@ extern "C" {
     fn set_cursor(this: &Buffer, place: &JsValue);
 
     #[wasm_bindgen(extends = Editor)]
-    #[derive(Clone)]
     pub type View;
     #[wasm_bindgen(js_name = CodeMirror)]
     fn create(place: &Element, options: &JsValue) -> View;
@@ -55,6 +53,19 @@ extern "C" {
     fn load_mode(view: &View, mode: &JsValue);
 }
 
+// Not derived, since the types that they extend cannot be cloned.
+impl Clone for Buffer {
+    fn clone(&self) -> Self {
+        JsValue::from(self).unchecked_into()
+    }
+}
+
+impl Clone for View {
+    fn clone(&self) -> Self {
+        JsValue::from(self).unchecked_into()
+    }
+}
+
 thread_local! {
     static VIEW: RefCell<Option<View>> = const { RefCell::new(None) };
 }
@@ -64,7 +75,8 @@ pub async fn view(frame: Frame) -> Option<View> {
     if VIEW.with_borrow(Option::is_none) {
         let (script, style) = (frame.asset("editor.js"), frame.asset("editor.css"));
         (futures::future::join(load(&script), load(&style)).await == (true, true)).then_some(())?;
-        js_sys::Reflect::set(&property(&window(), "CodeMirror"), &"modeURL".into(), &frame.asset("mode-%N.js").into()).ok()?;
+        js_sys::Reflect::set(&property(&window(), "CodeMirror"), &"modeURL".into(), &frame.asset("mode-%N.js").into())
+            .ok()?;
     }
     let holder = document().create_element("div").ok()?;
     Some(VIEW.with_borrow_mut(|view| view.get_or_insert_with(|| create(&holder, &object(OPTIONS))).clone()))

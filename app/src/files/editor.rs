@@ -13,10 +13,22 @@ use crate::widgets::problem;
 
 pub fn tabs(place: Place, file: Memo<String>) -> AnyView {
     let (frame, editors) = (use_frame(), expect_context::<Editors>());
-    let keys = Memo::new(move |_| editors.tabs.read().iter().map(|tab| tab.key.clone()).filter(|key| key.0 == *place.folder.read_value()).collect::<Vec<_>>());
+    let keys = Memo::new(move |_| {
+        editors
+            .tabs
+            .read()
+            .iter()
+            .map(|tab| tab.key.clone())
+            .filter(|key| key.0 == *place.folder.read_value())
+            .collect::<Vec<_>>()
+    });
     let tab = move |key: Key| {
-        let (name, href, key) = (visible(base_name(&key.1)).into_owned(), place.link(&[("file", &key.1)]), StoredValue::new(key));
-        let (is_dirty, is_shown) = (move || editors.tab(&key.read_value()).is_some_and(|tab| tab.is_dirty), move || *file.read() == key.read_value().1);
+        let (name, href, key) =
+            (visible(base_name(&key.1)).into_owned(), place.link(&[("file", &key.1)]), StoredValue::new(key));
+        let (is_dirty, is_shown) = (
+            move || editors.tab(&key.read_value()).is_some_and(|tab| tab.is_dirty),
+            move || *file.read() == key.read_value().1,
+        );
         let close = move |_| {
             if !is_dirty() || window().confirm_with_message("Close it and lose your unsaved edits?") == Ok(true) {
                 if is_shown() {
@@ -47,7 +59,9 @@ pub fn editor(place: Place, file: Memo<String>) -> AnyView {
     let key = move || (place.folder.get_value(), file.get());
     let shown = StoredValue::new(None::<(Key, String)>);
     let show = async move |host: web_sys::Element, key: Key, line: String| {
-        let view = codemirror::view(frame).await.ok_or_else(|| Problem::unavailable("the editor did not load", "reload the page"))?;
+        let view = codemirror::view(frame)
+            .await
+            .ok_or_else(|| Problem::unavailable("the editor did not load", "reload the page"))?;
         let buffer = editors.open(&key).await.map_err(|failure| failure.0)?;
         let wanted = Some((key.clone(), line.clone()));
         // A change on disk reloads the text, and must not take the focus.
@@ -61,10 +75,14 @@ pub fn editor(place: Place, file: Memo<String>) -> AnyView {
         }
         Ok(())
     };
-    Effect::new(move || {
+    Effect::new(move |_| {
         let (key, line, _) = (key(), line.get(), place.changes.get());
         match host.get().filter(|_| !key.1.is_empty()) {
-            Some(host) => leptos::task::spawn_local(async move { drop(refusal.try_set(show(host.into(), key, line).await.err())) }),
+            Some(host) => {
+                leptos::task::spawn_local(
+                    async move { drop(refusal.try_set(show(host.into(), key, line).await.err())) },
+                )
+            }
             None => shown.set_value(None),
         }
     });
@@ -83,7 +101,8 @@ pub fn editor(place: Place, file: Memo<String>) -> AnyView {
     let is_dirty = move || tab.get().is_some_and(|tab| tab.is_dirty);
     let settle = move |keep_mine: bool| {
         let key = key();
-        frame.attempt(async move { if keep_mine { editors.overwrite(&key).await } else { editors.reload(&key).await } });
+        frame
+            .attempt(async move { if keep_mine { editors.overwrite(&key).await } else { editors.reload(&key).await } });
     };
     view! {
         <div class="editor" hidden=move || file.read().is_empty()>

@@ -46,13 +46,18 @@ pub fn Files(folder: String, run: Option<OpenRun>) -> impl IntoView {
     let latest = Memo::new(move |_| frame.overview.read().runs.iter().map(|run| run.updated_at).max());
     Effect::watch(move || latest.get(), move |_, _, _| outside.update(|count| *count += 1), false);
     crate::browser::on_window(leptos::ev::focus, move |_| outside.update(|count| *count += 1));
-    let changes = Signal::derive(move || outside.get() + frame.forms_sent.get() + run.map_or(0, |run| run.checkpoints_seen.get()));
+    let changes = Signal::derive(move || {
+        outside.get() + frame.forms_sent.get() + run.map_or(0, |run| run.checkpoints_seen.get())
+    });
     let place = Place { folder: StoredValue::new(folder), query, run, changes };
 
     let search = RwSignal::new(query.read_untracked().text("q"));
     let is_searching = Memo::new(move |_| !search.read().is_empty());
     let found = Signal::derive(move || {
-        (query.read_untracked().only(&["cwd"]).with("folder", place.folder.get_value()).with("q", search.get()), changes.get())
+        (
+            query.read_untracked().only(&["cwd"]).with("folder", place.folder.get_value()).with("q", search.get()),
+            changes.get(),
+        )
     });
     let list = move || match is_searching.get() {
         true => untrack(|| rendered(Part::Matches, "matches", found)),

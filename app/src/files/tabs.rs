@@ -115,10 +115,19 @@ impl Editors {
     fn add(self, key: &Key, file: TextFile) -> Buffer {
         let buffer = Buffer::of(&key.1, &file.text);
         let (own, edited) = (key.clone(), buffer.clone());
-        buffer.listen("change", &callback(move |_| self.change(&own, |tab| tab.is_dirty = !edited.is_at(tab.saved_generation))));
+        buffer.listen(
+            "change",
+            &callback(move |_| self.change(&own, |tab| tab.is_dirty = !edited.is_at(tab.saved_generation))),
+        );
         BUFFERS.with_borrow_mut(|buffers| buffers.insert(key.clone(), buffer.clone()));
         let saved_generation = buffer.generation(true);
-        self.tabs.write().push(Tab { key: key.clone(), is_dirty: false, is_stale: false, version: file.version, saved_generation });
+        self.tabs.write().push(Tab {
+            key: key.clone(),
+            is_dirty: false,
+            is_stale: false,
+            version: file.version,
+            saved_generation,
+        });
         buffer
     }
 

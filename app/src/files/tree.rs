@@ -19,7 +19,7 @@ async fn list_folder(folder: String, path: String) -> Reply<Vec<FileEntry>> {
 pub fn folder(place: Place, path: String) -> AnyView {
     let (path, shown) = (StoredValue::new(path), RwSignal::new(FIRST_ENTRIES));
     let reply = RwSignal::new(None::<Reply<Vec<FileEntry>>>);
-    Effect::new(move || {
+    Effect::new(move |_| {
         place.changes.track();
         let listed = list_folder(place.folder.get_value(), path.get_value());
         leptos::task::spawn_local(async move { drop(reply.try_set(Some(listed.await))) });
@@ -27,7 +27,9 @@ pub fn folder(place: Place, path: String) -> AnyView {
     let entries = Memo::new(move |_| reply.get().and_then(Result::ok).unwrap_or_default());
     let state = move || match reply.get() {
         Some(Err(failure)) => Some(problem(failure.0)),
-        Some(Ok(entries)) if entries.is_empty() && path.read_value().is_empty() => Some(empty("The folder is empty", "Create a file with the + above.")),
+        Some(Ok(entries)) if entries.is_empty() && path.read_value().is_empty() => {
+            Some(empty("The folder is empty", "Create a file with the + above."))
+        }
         _ => None,
     };
     view! {
@@ -49,9 +51,11 @@ fn item(place: Place, path: String, entry: FileEntry) -> AnyView {
     let (expanded, inside) = (expect_context::<Editors>().expanded, format!("{path}/"));
     let key = StoredValue::new(format!("{}/{path}", place.folder.read_value()));
     let is_open = Memo::new(move |_| expanded.read().contains(&*key.read_value()));
-    let toggle = move |_| expanded.update(|open| drop(open.take(&key.get_value()).is_none() && open.insert(key.get_value())));
+    let toggle = move |_| expanded.update(|open| _ = open.remove(&key.get_value()) || open.insert(key.get_value()));
     let (own, below) = (path.clone(), inside.clone());
-    let is_changed = move || place.run.is_some_and(|run| run.view.read().files_changed.iter().any(|it| *it == own || it.starts_with(&below)));
+    let is_changed = move || {
+        place.run.is_some_and(|run| run.view.read().files_changed.iter().any(|it| *it == own || it.starts_with(&below)))
+    };
 
     let name = visible(&entry.name).into_owned();
     let label = view! { <span>{name.clone()}</span><Show when=is_changed><span class="dot changed" role="img" aria-label="changed" title="Changed in this run"></span></Show> };

@@ -46,14 +46,17 @@ async fn on_run(backend: &Backend, action: &str, run: &RunId, fields: &Fields) -
         "merge" => backend.merge(run).await.map(stay),
         "revert" => backend.revert(run, &fields.text("path"), fields.parsed("hunk")).await.map(stay),
         "rewind" => {
-            let (to, before, files_only) = (fields.parsed("to"), fields.parsed("before"), fields.get("files_only").is_some());
+            let (to, before, files_only) =
+                (fields.parsed("to"), fields.parsed("before"), fields.get("files_only").is_some());
             backend.rewind(run, RewindOptions { to, before, files_only, dry_run: false }).await?;
             Ok(Next { draft: fields.parsed("draft"), ..go(page) })
         }
         "commit" => {
             let mut paths = fields.all("path");
-            let renamed = backend.diff(run, Span::Run).await?.files.into_iter().filter(|file| paths.contains(&file.path));
-            let (count, old_paths) = (counted(paths.len(), "file"), renamed.filter_map(|file| file.old_path).collect::<Vec<_>>());
+            let renamed =
+                backend.diff(run, Span::Run).await?.files.into_iter().filter(|file| paths.contains(&file.path));
+            let (count, old_paths) =
+                (counted(paths.len(), "file"), renamed.filter_map(|file| file.old_path).collect::<Vec<_>>());
             paths.extend(old_paths);
             let commit = backend.commit(run, paths, fields.text("message")).await?;
             Ok(Next { say: Some(format!("Committed {count} as {commit:.10}.")), ..go(page) })
@@ -77,11 +80,14 @@ async fn elsewhere(backend: &Backend, action: &str, fields: &Fields) -> Result<N
         "remove-rule" => backend.remove_rule(SavedRule { workspace: cwd, rule: fields.text("rule") }).await.map(stay),
         "defaults" => {
             let RunOptions { mode, model, effort, .. } = crate::composer::options(fields);
-            let defaults = Defaults { mode, model, effort, auth: fields.parsed("auth"), sandbox: fields.parsed("sandbox") };
+            let defaults =
+                Defaults { mode, model, effort, auth: fields.parsed("auth"), sandbox: fields.parsed("sandbox") };
             backend.set_defaults(defaults).await.map(|()| Next { say: Some("Saved.".to_owned()), ..Next::default() })
         }
         "import" => backend.run_or_session(&fields.text("session")).await.map(|run| go(format!("/run/{}", run.id))),
-        "create-file" if path.ends_with('/') => backend.create_folder(&cwd, &path).await.map(|()| show_file(fields, "")),
+        "create-file" if path.ends_with('/') => {
+            backend.create_folder(&cwd, &path).await.map(|()| show_file(fields, ""))
+        }
         "create-file" => {
             let file = belay_model::TextFile { text: String::new(), version: None };
             backend.write_file(&cwd, &path, file).await.map(|_| show_file(fields, &path))

@@ -56,8 +56,8 @@ pub(crate) fn fields_of(form: &HtmlFormElement, button: Option<HtmlElement>) -> 
 }
 
 pub(crate) fn enhance(frame: Frame) {
-    on_window(ev::submit, move |event| drop(intercept(frame, &event)));
-    on_window(ev::keydown, |key| drop(press_for(&key)));
+    on_window(ev::submit, move |event| _ = intercept(frame, &event));
+    on_window(ev::keydown, |key| _ = press_for(&key));
 }
 
 fn intercept(frame: Frame, event: &SubmitEvent) -> Option<()> {
@@ -76,7 +76,11 @@ fn intercept(frame: Frame, event: &SubmitEvent) -> Option<()> {
         match (sent, find(&form, ".form-problem")) {
             (Err(failure), Some(place)) => {
                 let sentence = crate::widgets::sentence;
-                place.set_text_content(Some(&format!("{} {}", sentence(&failure.0.message), sentence(&failure.0.hint))));
+                place.set_text_content(Some(&format!(
+                    "{} {}",
+                    sentence(&failure.0.message),
+                    sentence(&failure.0.hint)
+                )));
                 Ok(())
             }
             (sent, _) => sent,
@@ -87,7 +91,8 @@ fn intercept(frame: Frame, event: &SubmitEvent) -> Option<()> {
 
 /// Enter in a box presses the button that the box names in `data-enter`, and Ctrl/Cmd+Enter the main one.
 fn press_for(key: &KeyboardEvent) -> Option<()> {
-    let field = closest(key, "form input, form textarea").filter(|_| key.key() == "Enter" && !key.default_prevented())?;
+    let field =
+        closest(key, "form input, form textarea").filter(|_| key.key() == "Enter" && !key.default_prevented())?;
     if is_composing(key) {
         // Safari would submit the form.
         (field.tag_name() == "INPUT" && !key.is_composing()).then(|| key.prevent_default());

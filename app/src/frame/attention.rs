@@ -13,7 +13,7 @@ const KEY: &str = "notify";
 const MINUTE: Duration = Duration::from_secs(60);
 
 pub fn watch(frame: Frame) {
-    Effect::new(move || {
+    Effect::new(move |_| {
         let waiting = frame.overview.read().runs.iter().filter(|run| run.status == Status::Waiting).count();
         let count = if waiting > 0 { format!("({waiting}) ") } else { String::new() };
         let title = format!("{} · Belay", frame.place.read().1);
@@ -26,14 +26,18 @@ pub fn watch(frame: Frame) {
             match (was(run), run.status) {
                 (Some(None | Some(Status::Running)), Status::Waiting) => notify(frame, run, "Needs you"),
                 (Some(Some(Status::Running)), Status::Done) => notify(frame, run, "Done"),
-                (Some(Some(Status::Running | Status::Waiting)), Status::Failed | Status::Interrupted) => notify(frame, run, "Failed"),
+                (Some(Some(Status::Running | Status::Waiting)), Status::Failed | Status::Interrupted) => {
+                    notify(frame, run, "Failed")
+                }
                 _ => {}
             }
         }
         runs
     });
     // Ages go on growing while nothing is pushed.
-    Effect::new(move || set_interval(move || frame.overview.update(|it| it.now.0 += MINUTE.as_millis() as i64), MINUTE));
+    Effect::new(move |_| {
+        set_interval(move || frame.overview.update(|it| it.now.0 += MINUTE.as_millis() as i64), MINUTE)
+    });
 }
 
 fn notify(frame: Frame, run: &RunSummary, news: &str) {
@@ -65,7 +69,7 @@ fn is_on() -> bool {
 #[component]
 pub fn NotifySwitch() -> impl IntoView {
     let (frame, on) = (use_frame(), RwSignal::new(false));
-    Effect::new(move || on.set(is_on()));
+    Effect::new(move |_| on.set(is_on()));
     let switch = move |event| {
         let wanted = event_target_checked(&event);
         remember(KEY, if wanted { "yes" } else { "" });
@@ -75,7 +79,11 @@ pub fn NotifySwitch() -> impl IntoView {
             }
             on.set(is_on());
             let hint = "allow them in the site's settings; they need localhost or HTTPS";
-            if wanted == is_on() { Ok(()) } else { Err(belay_model::Problem::unavailable("the browser refuses notifications", hint).into()) }
+            if wanted == is_on() {
+                Ok(())
+            } else {
+                Err(belay_model::Problem::unavailable("the browser refuses notifications", hint).into())
+            }
         });
     };
     view! {

@@ -23,7 +23,8 @@ pub fn Dialog() -> impl IntoView {
     let html = Resource::new(wanted, async |fields| Some(fragment(Part::Dialog, fields?).await));
     let close = Callback::new(move |()| frame.go(query.read_untracked().only(VIEW).href()));
     let show = move |html: crate::api::Reply<String>| {
-        let content = html.map_or_else(|failure| problem(failure.0), |html| view! { <div inner_html=html></div> }.into_any());
+        let content =
+            html.map_or_else(|failure| problem(failure.0), |html| view! { <div inner_html=html></div> }.into_any());
         view! {
             <Modal class="dialog" label="Confirm" on_close=close>
                 {content}
@@ -38,7 +39,7 @@ pub fn Dialog() -> impl IntoView {
 #[component]
 pub fn Modal(class: &'static str, label: &'static str, on_close: Callback<()>, children: Children) -> impl IntoView {
     let dialog = NodeRef::<html::Dialog>::new();
-    Effect::new(move || {
+    Effect::new(move |_| {
         if let Some(dialog) = dialog.get() {
             // The server renders it open, for a page without the WASM.
             drop(dialog.remove_attribute("open"));

@@ -76,7 +76,7 @@ fn Layout() -> impl IntoView {
     provide_context(changes::Comments::default());
     provide_context(composer::Offers::default());
     provide_context(files::Editors::new());
-    Effect::new(move || live::connect(frame));
+    Effect::new(move |_| live::connect(frame));
     attention::watch(frame);
     forms::enhance(frame);
     on_window(ev::click, move |event| copy_code(frame, &event));
@@ -105,7 +105,8 @@ fn new_frame() -> Frame {
     let overview = SharedValue::new(|| use_context::<Overview>().unwrap_or_default()).into_inner();
     let navigate = use_navigate();
     let go = move |href: String| {
-        let path = if href.starts_with('?') { window().location().pathname().unwrap_or_default() } else { String::new() };
+        let path =
+            if href.starts_with('?') { window().location().pathname().unwrap_or_default() } else { String::new() };
         navigate(&(path + &href), NavigateOptions { resolve: false, ..NavigateOptions::default() });
     };
     Frame {
@@ -123,7 +124,7 @@ fn new_frame() -> Frame {
 #[component]
 pub fn Page(title: &'static str, children: Children) -> impl IntoView {
     let frame = use_frame();
-    Effect::new(move || frame.place.update(|place| place.1 = title.to_owned()));
+    Effect::new(move |_| frame.place.update(|place| place.1 = title.to_owned()));
     view! {
         <main class="main">
             <header class="bar"><MenuButton /><h1>{title}</h1></header>
@@ -141,8 +142,9 @@ pub fn missing(why: Problem) -> AnyView {
 fn SettingsPage() -> impl IntoView {
     // The health check starts `claude`, so the rest of the page does not wait for it.
     let (frame, hydrated) = (use_frame(), RwSignal::new(false));
-    Effect::new(move || hydrated.set(true));
-    let folder = Signal::derive(move || (crate::address::Fields::default().with("cwd", frame.place.get_untracked().0), 0));
+    Effect::new(move |_| hydrated.set(true));
+    let folder =
+        Signal::derive(move || (crate::address::Fields::default().with("cwd", frame.place.get_untracked().0), 0));
     view! {
         <Page title="Settings">
             <div class="page health">

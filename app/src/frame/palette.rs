@@ -52,7 +52,7 @@ fn Finder() -> impl IntoView {
             frame.go(item.href);
         }
     };
-    Effect::new(move || {
+    Effect::new(move |_| {
         let (typed, path) = (text.get(), window().location().pathname().unwrap_or_default());
         frame.attempt(async move {
             let items = palette_items(typed.clone(), frame.place.get_untracked().0, path).await?;
@@ -65,7 +65,8 @@ fn Finder() -> impl IntoView {
         });
     });
     let on_key = move |key: KeyboardEvent| {
-        let (answered, count) = found.with_untracked(|it| it.as_ref().map_or((None, 1), |it| (Some(it.0.clone()), it.1.len().max(1))));
+        let (answered, count) =
+            found.with_untracked(|it| it.as_ref().map_or((None, 1), |it| (Some(it.0.clone()), it.1.len().max(1))));
         match key.key().as_str() {
             _ if is_composing(&key) => return,
             "ArrowDown" => chosen.update(|chosen| *chosen = (*chosen + 1) % count),
@@ -75,7 +76,9 @@ fn Finder() -> impl IntoView {
             _ => return,
         }
         key.prevent_default();
-        request_animation_frame(|| drop(find_in_page(".palette [aria-selected=true]").map(|it| it.scroll_into_view_with_bool(false))));
+        request_animation_frame(|| {
+            _ = find_in_page(".palette [aria-selected=true]").map(|it| it.scroll_into_view_with_bool(false))
+        });
     };
     let item = move |(index, item): (usize, Item)| {
         let selected = move || (chosen.get() == index).to_string();

@@ -50,7 +50,9 @@ fn workspace(Workspace { path, .. }: Workspace) -> AnyView {
     let (runs, all) = (runs_where(move |run| run.cwd == cwd), RwSignal::new(false));
     let shown = Signal::derive(move || {
         let runs = runs.get().into_iter().enumerate();
-        runs.filter(|(index, run)| all.get() || *index < FIRST_RUNS || run.status.is_live()).map(|(_, run)| run).collect::<Vec<_>>()
+        runs.filter(|(index, run)| all.get() || *index < FIRST_RUNS || run.status.is_live())
+            .map(|(_, run)| run)
+            .collect::<Vec<_>>()
     });
     view! {
         <section class="workspace">

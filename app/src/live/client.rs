@@ -52,7 +52,8 @@ pub fn follow(run: RunId, rev: Seq, on_push: impl Fn(RunPush) + 'static) {
 
 /// For a page of rows that was read at `rev`: has whatever was pushed since then pushed again.
 pub fn follow_again(rev: Seq) {
-    let went_back = FOLLOWING.with_borrow_mut(|following| following.as_mut().filter(|it| it.rev > rev).map(|it| it.rev = rev));
+    let went_back =
+        FOLLOWING.with_borrow_mut(|following| following.as_mut().filter(|it| it.rev > rev).map(|it| it.rev = rev));
     if went_back.is_some() {
         announce();
     }

@@ -67,7 +67,8 @@ fn run_pushes(backend: &Backend, id: RunId, rev: Seq) -> BoxStream<'static, Push
         };
         let (started, run, place) = (Instant::now(), id.clone(), folder.clone());
         let push = off_thread(move || render(&run, &place, update)).await.ok()?;
-        let gap = FRAME.max(started.elapsed()).max(Duration::from_millis((push.draft.len() / DRAFT_BYTES_PER_MS) as u64));
+        let gap =
+            FRAME.max(started.elapsed()).max(Duration::from_millis((push.draft.len() / DRAFT_BYTES_PER_MS) as u64));
         let next_at = (!push.draft.is_empty()).then(|| tokio::time::Instant::now() + gap);
         Some((Push::Run(id.clone(), Box::new(push)), (updates, backend, id, Some(folder), next_at)))
     });

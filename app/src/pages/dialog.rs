@@ -26,8 +26,11 @@ pub async fn dialog(backend: &Backend, fields: &Fields) -> Result<AnyView> {
             form("New file or folder", "create-file", body.into_any(), ("primary", "Create"))
         }
         kind @ ("file" | "folder") => {
-            let to = |dialog: &str, path: &str| fields.clone().with("run", "").with("dialog", dialog).with("path", path).href();
-            let create = (kind == "folder").then(|| view! { <a href=to("create-file", &format!("{path}/"))>"New file inside…"</a> });
+            let to = |dialog: &str, path: &str| {
+                fields.clone().with("run", "").with("dialog", dialog).with("path", path).href()
+            };
+            let create = (kind == "folder")
+                .then(|| view! { <a href=to("create-file", &format!("{path}/"))>"New file inside…"</a> });
             let body = view! { {place()}{hidden("path", &path)}{path_box("to", &path)}<p class="inline">{create}<a class="bad" href=to("delete-file", &path)>"Delete…"</a></p> };
             form("Rename or move", "rename-file", body.into_any(), ("primary", "Rename"))
         }
@@ -60,7 +63,10 @@ async fn rewind(backend: &Backend, run: &Run, fields: &Fields) -> Result<AnyView
     let (to, before) = (fields.parsed("to"), fields.parsed("before"));
     let plan = backend.rewind(&run.id, RewindOptions { to, before, dry_run: true, files_only: false }).await?;
     let prompt = match before {
-        Some(seq) => backend.timeline(&run.id, RowQuery { after: Some(seq.saturating_sub(1)), before: None, limit: Some(1) }).await?.pop(),
+        Some(seq) => backend
+            .timeline(&run.id, RowQuery { after: Some(seq.saturating_sub(1)), before: None, limit: Some(1) })
+            .await?
+            .pop(),
         None => None,
     };
     let prompt = prompt.and_then(|row| if let Entry::Prompt { text, .. } = row.entry { Some(text) } else { None });
@@ -71,7 +77,10 @@ async fn rewind(backend: &Backend, run: &Run, fields: &Fields) -> Result<AnyView
     };
     if !plan.conflicts.is_empty() {
         let message = format!("someone else has since changed the same lines of `{}`", plan.conflicts.join("`, `"));
-        let refusal = problem(&Problem::conflict(message, "a rewind would lose that work; revert the other files one by one instead"));
+        let refusal = problem(&Problem::conflict(
+            message,
+            "a rewind would lose that work; revert the other files one by one instead",
+        ));
         return Ok(view! { <h2>"This cannot be rewound"</h2>{refusal} }.into_any());
     }
     let choice = match prompt {
@@ -89,7 +98,11 @@ async fn rewind(backend: &Backend, run: &Run, fields: &Fields) -> Result<AnyView
 
 fn effects(plan: &RewindPlan) -> AnyView {
     let line = |class: &'static str, verb: &'static str, path: &String| view! { <li class="inline"><span class=class>{verb}</span><code class="clip">{visible(path).into_owned()}</code></li> };
-    let lines = plan.restore.iter().map(|path| line("tag good", "restore", path)).chain(plan.remove.iter().map(|path| line("tag bad", "remove", path)));
+    let lines = plan
+        .restore
+        .iter()
+        .map(|path| line("tag good", "restore", path))
+        .chain(plan.remove.iter().map(|path| line("tag bad", "remove", path)));
     let count = plan.restore.len() + plan.remove.len();
     view! {
         <ul class="paths" tabindex="0">

@@ -13,10 +13,18 @@ const PAGE: usize = 100;
 pub async fn sessions(backend: &Backend, fields: &Fields) -> Result<AnyView> {
     let mut sessions = backend.sessions().await?;
     if sessions.is_empty() {
-        return Ok(empty("No sessions yet", "Conversations that you have with `claude` in a terminal appear here, and can be continued in Belay."));
+        return Ok(empty(
+            "No sessions yet",
+            "Conversations that you have with `claude` in a terminal appear here, and can be continued in Belay.",
+        ));
     }
     let wanted = fields.text("q").to_lowercase();
-    sessions.retain(|it| [Some(&it.title), it.cwd.as_ref(), Some(&it.session_id)].into_iter().flatten().any(|it| it.to_lowercase().contains(&wanted)));
+    sessions.retain(|it| {
+        [Some(&it.title), it.cwd.as_ref(), Some(&it.session_id)]
+            .into_iter()
+            .flatten()
+            .any(|it| it.to_lowercase().contains(&wanted))
+    });
     let page: usize = fields.parsed("page").unwrap_or(0);
     let rest = sessions.get(page.saturating_mul(PAGE)..).unwrap_or_default();
     let to = |page: usize, label: &'static str| view! { <a class="button" href=fields.clone().with("page", page).href()>{label}</a> };

@@ -30,7 +30,13 @@ pub async fn health(backend: &Backend, fields: &Fields) -> Result<AnyView> {
 
 pub async fn settings(backend: &Backend, fields: &Fields) -> Result<AnyView> {
     let (settings, workspaces) = futures::try_join!(backend.settings(), backend.workspaces())?;
-    Ok((defaults(&settings.defaults), rules(backend, &settings), tester(backend, fields, &workspaces).await, trusted(backend, &workspaces)).into_any())
+    Ok((
+        defaults(&settings.defaults),
+        rules(backend, &settings),
+        tester(backend, fields, &workspaces).await,
+        trusted(backend, &workspaces),
+    )
+        .into_any())
 }
 
 fn defaults(defaults: &Defaults) -> AnyView {

@@ -50,10 +50,16 @@ pub async fn usage(backend: &Backend, fields: &Fields) -> Result<AnyView> {
 
 fn chart(spend: &[DailySpend], days: u32, colour: &dyn Fn(&DailySpend) -> usize) -> AnyView {
     let today = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system()).date();
-    let mut dates: Vec<_> = std::iter::successors(Some(today), |day| day.yesterday().ok()).take(days as usize).map(|day| day.to_string()).collect();
+    let mut dates: Vec<_> = std::iter::successors(Some(today), |day| day.yesterday().ok())
+        .take(days as usize)
+        .map(|day| day.to_string())
+        .collect();
     dates.reverse();
     let on = |date: &str| spend.iter().filter(|it| it.day == date).collect::<Vec<_>>();
-    let highest = dates.iter().map(|date| on(date).iter().map(|it| it.spend.cost_usd).sum::<f64>()).fold(f64::MIN_POSITIVE, f64::max);
+    let highest = dates
+        .iter()
+        .map(|date| on(date).iter().map(|it| it.spend.cost_usd).sum::<f64>())
+        .fold(f64::MIN_POSITIVE, f64::max);
 
     let mut bars = String::new();
     for (x, date) in dates.iter().enumerate() {
@@ -62,11 +68,21 @@ fn chart(spend: &[DailySpend], days: u32, colour: &dyn Fn(&DailySpend) -> usize)
         for part in parts {
             let height = part.spend.cost_usd / highest * 100.0;
             top -= height;
-            let title = crate::render::escape(&format!("{date}: {} on {} in {}", dollars(part.spend.cost_usd), part.spend.model, part.cwd));
-            bars += &format!(r#"<rect class="{}" x="{x}.12" y="{top:.2}" width=".76" height="{height:.2}"><title>{title}</title></rect>"#, class(colour(part)));
+            let title = crate::render::escape(&format!(
+                "{date}: {} on {} in {}",
+                dollars(part.spend.cost_usd),
+                part.spend.model,
+                part.cwd
+            ));
+            bars += &format!(
+                r#"<rect class="{}" x="{x}.12" y="{top:.2}" width=".76" height="{height:.2}"><title>{title}</title></rect>"#,
+                class(colour(part))
+            );
         }
     }
-    let svg = format!(r#"<svg viewBox="0 0 {days} 100" preserveAspectRatio="none" role="img" aria-label="Spend by day">{bars}</svg>"#);
+    let svg = format!(
+        r#"<svg viewBox="0 0 {days} 100" preserveAspectRatio="none" role="img" aria-label="Spend by day">{bars}</svg>"#
+    );
     view! {
         <figure class="chart">
             <small>{dollars(highest)}</small>
@@ -79,7 +95,11 @@ fn chart(spend: &[DailySpend], days: u32, colour: &dyn Fn(&DailySpend) -> usize)
 
 fn table(series: &[(String, Spend)], by_workspace: bool) -> AnyView {
     let row = |(index, (name, Spend { usage, cost_usd, .. })): (usize, &(String, Spend))| {
-        let tokens = [usage.input_tokens, usage.output_tokens, usage.cache_read_input_tokens + usage.cache_creation_input_tokens];
+        let tokens = [
+            usage.input_tokens,
+            usage.output_tokens,
+            usage.cache_read_input_tokens + usage.cache_creation_input_tokens,
+        ];
         view! {
             <tr>
                 <td><span class=format!("dot {}", class(index))></span>" "{name.clone()}</td>
@@ -88,7 +108,8 @@ fn table(series: &[(String, Spend)], by_workspace: bool) -> AnyView {
             </tr>
         }
     };
-    let heads = [if by_workspace { "Workspace" } else { "Model" }, "Input", "Output", "Cache", "Cost"].map(|head| view! { <th>{head}</th> });
+    let heads = [if by_workspace { "Workspace" } else { "Model" }, "Input", "Output", "Cache", "Cost"]
+        .map(|head| view! { <th>{head}</th> });
     view! { <table class="figures"><thead><tr>{heads}</tr></thead><tbody>{series.iter().enumerate().map(row).collect_view()}</tbody></table> }.into_any()
 }
 

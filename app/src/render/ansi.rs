@@ -7,7 +7,8 @@ use super::escape;
 
 pub fn to_html(output: &str) -> String {
     // A progress bar redraws its line. Only the last state is worth reading.
-    let lines: Vec<_> = output.lines().map(|line| line.rsplit('\r').find(|part| !part.is_empty()).unwrap_or_default()).collect();
+    let lines: Vec<_> =
+        output.lines().map(|line| line.rsplit('\r').find(|part| !part.is_empty()).unwrap_or_default()).collect();
     let span = |(style, text): (Style, String)| match classes(style).as_str() {
         "" => escape(&text),
         classes => format!("<span class=\"{}\">{}</span>", classes.trim_end(), escape(&text)),
@@ -18,7 +19,9 @@ pub fn to_html(output: &str) -> String {
 fn classes(style: Style) -> String {
     let colour = style.get_fg_color().map(|colour| anstyle_lossy::color_to_ansi(colour, anstyle_lossy::palette::VGA));
     let mut classes = colour.map(|it| format!("ansi-{} ", Ansi256Color::from_ansi(it).index() % 8)).unwrap_or_default();
-    for (effect, class) in [(Effects::BOLD, "ansi-bold "), (Effects::DIMMED, "ansi-0 "), (Effects::UNDERLINE, "ansi-line ")] {
+    for (effect, class) in
+        [(Effects::BOLD, "ansi-bold "), (Effects::DIMMED, "ansi-0 "), (Effects::UNDERLINE, "ansi-line ")]
+    {
         classes.extend(style.get_effects().contains(effect).then_some(class));
     }
     classes

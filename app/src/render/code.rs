@@ -42,7 +42,8 @@ impl Colours {
     /// `name` is a language or a file's path.
     pub fn new(name: &str) -> Self {
         let name = belay_model::base_name(name);
-        let find = |token: &str| Some(token).filter(|it| !it.is_empty()).and_then(|it| SYNTAXES.find_syntax_by_token(it));
+        let find =
+            |token: &str| Some(token).filter(|it| !it.is_empty()).and_then(|it| SYNTAXES.find_syntax_by_token(it));
         let syntax = find(name).or_else(|| find(name.rsplit('.').next()?));
         Self(syntax.map(|syntax| (ParseState::new(syntax), ScopeStack::new())))
     }

@@ -70,7 +70,8 @@ fn lines(path: &str, lines: &[Numbered], style: &DiffStyle) -> String {
         let (mut left, mut right) = (Vec::new(), Vec::new());
         for index in 0..removed.len().max(added.len()) {
             let (old, new) = (removed.get(index), added.get(index));
-            let marks = old.zip(new).map(|(old, new)| changed_words(&old.line.text, &new.line.text)).unwrap_or_default();
+            let marks =
+                old.zip(new).map(|(old, new)| changed_words(&old.line.text, &new.line.text)).unwrap_or_default();
             left.push(old.map(|it| cell(it, Side::Old, &old_colours.line(&it.line.text, &marks.0), style)));
             right.push(new.map(|it| cell(it, Side::New, &new_colours.line(&it.line.text, &marks.1), style)));
         }
@@ -92,8 +93,13 @@ fn cell(line: &Numbered, column: Side, code: &str, style: &DiffStyle) -> String 
         (Side::Both, _) => ("same", line.new),
     };
     let step = style.blame.get(&number).filter(|_| line.line.side == Side::New);
-    let blame = step.map(|step| format!("<a class=\"blame\" href=\"?panel=changes&amp;step={step}\" tabindex=\"-1\">step {step}</a>"));
-    format!("<div class=\"line {class}\"><span class=\"n\" data-line=\"{number}\"></span><code>{code}</code>{}</div>", blame.unwrap_or_default())
+    let blame = step.map(|step| {
+        format!("<a class=\"blame\" href=\"?panel=changes&amp;step={step}\" tabindex=\"-1\">step {step}</a>")
+    });
+    format!(
+        "<div class=\"line {class}\"><span class=\"n\" data-line=\"{number}\"></span><code>{code}</code>{}</div>",
+        blame.unwrap_or_default()
+    )
 }
 
 type Marks = Vec<Range<usize>>;
@@ -110,7 +116,8 @@ fn changed_words(old: &str, new: &str) -> (Marks, Marks) {
     };
     let changes = similar::capture_diff_slices(Algorithm::Myers, &old_words, &new_words);
     let changes = changes.iter().filter(|change| change.tag() != DiffTag::Equal);
-    let marks: (Marks, Marks) = changes.map(|it| (bytes(&old_words, it.old_range()), bytes(&new_words, it.new_range()))).unzip();
+    let marks: (Marks, Marks) =
+        changes.map(|it| (bytes(&old_words, it.old_range()), bytes(&new_words, it.new_range()))).unzip();
     let changed: usize = marks.0.iter().chain(&marks.1).map(Range::len).sum();
     if changed * 10 > (old.trim().len() + new.trim().len()) * 6 { Default::default() } else { marks }
 }

@@ -39,7 +39,8 @@ fn code_block<'a>(kind: &CodeBlockKind, events: &mut impl Iterator<Item = Event<
         CodeBlockKind::Fenced(info) => info.split([' ', ',']).next().unwrap_or_default(),
         CodeBlockKind::Indented => "",
     };
-    let code: String = events.map_while(|event| if let Event::Text(text) = event { Some(text.into_string()) } else { None }).collect();
+    let code: String =
+        events.map_while(|event| if let Event::Text(text) = event { Some(text.into_string()) } else { None }).collect();
     code::block(language, &code)
 }
 

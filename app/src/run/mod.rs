@@ -78,7 +78,8 @@ async fn run_page(name: String, cursor: Cursor) -> Reply<Result<Loaded, belay_mo
         Ok(run) => run,
         Err(problem) => return Ok(Err(problem)),
     };
-    let (rows, cards) = futures::try_join!(crate::conversation::read_page(&backend, &run, None, cursor), backend.cards(&run.id))?;
+    let (rows, cards) =
+        futures::try_join!(crate::conversation::read_page(&backend, &run, None, cursor), backend.cards(&run.id))?;
     let cards = cards.iter().map(|card| CardView::new(&run.id, card, run.folder())).collect();
     Ok(Ok(Loaded { run: RunView::new(&run), cards, rows }))
 }
@@ -103,7 +104,7 @@ fn opened(Loaded { run, cards, rows }: Loaded) -> AnyView {
     let (steps_seen, checkpoints_seen) = Default::default();
     let run = OpenRun { view: RwSignal::new(run), cards: RwSignal::new(cards), steps_seen, checkpoints_seen };
     let place = Memo::new(move |_| run.view.with(|run| (run.cwd.clone(), run.title.clone())));
-    Effect::new(move || frame.place.set(place.get()));
+    Effect::new(move |_| frame.place.set(place.get()));
 
     let rope = Signal::derive(move || (run.fields(query.read().only(&["step", "split"])), checkpoints_seen.get()));
     let card = |card: CardView| view! { <div inner_html=card.html></div> };

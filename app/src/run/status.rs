@@ -33,7 +33,8 @@ fn meters(run: &Run) -> AnyView {
     let gauge = |label: String, share: f64| {
         view! { <span><meter value=share high="0.8" optimum="0" aria-label=label.clone()></meter>{format!("{:.0}% of {label}", share * 100.0)}</span> }
     };
-    let context = (run.context.window > 0).then(|| gauge("context".to_owned(), run.context.used as f64 / run.context.window as f64));
+    let context = (run.context.window > 0)
+        .then(|| gauge("context".to_owned(), run.context.used as f64 / run.context.window as f64));
     let limit = run.subscription_limit.as_ref().map(|limit| {
         let reset = limit.resets_at.map(|at| format!(", until {}", local_time(at, "%a %H:%M"))).unwrap_or_default();
         gauge(format!("the {} limit{reset}", limit.window.replace('_', " ")), limit.used)
@@ -53,7 +54,9 @@ fn meters(run: &Run) -> AnyView {
 fn tasks(run: &Run) -> Option<AnyView> {
     let done = run.tasks.iter().filter(|task| task.status == "completed").count();
     let heading = format!("{done} of {} tasks done", run.tasks.len());
-    (done < run.tasks.len()).then(|| view! { <details class="strip" open><summary>{heading}</summary>{task_list(&run.tasks)}</details> }.into_any())
+    (done < run.tasks.len()).then(|| {
+        view! { <details class="strip" open><summary>{heading}</summary>{task_list(&run.tasks)}</details> }.into_any()
+    })
 }
 
 pub fn task_list(tasks: &[Task]) -> AnyView {

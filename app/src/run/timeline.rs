@@ -13,14 +13,16 @@ use crate::widgets::empty;
 
 const SHOWN: usize = 200;
 const BATCH: u32 = 1000;
-const DECISIONS: [(&str, &str); 4] = [("allow", "Allowed"), ("deny", "Denied"), ("user", "Decided by you"), ("error", "Failed")];
+const DECISIONS: [(&str, &str); 4] =
+    [("allow", "Allowed"), ("deny", "Denied"), ("user", "Decided by you"), ("error", "Failed")];
 
 pub async fn timeline(backend: &Backend, fields: &Fields) -> Result<AnyView> {
     let run = backend.run(&fields.text("run")).await?;
     let query = fields.clone().with("run", "").with("panel", "timeline");
     let (mut rows, mut tools, mut before) = (Vec::new(), BTreeSet::new(), fields.parsed("before"));
     while rows.len() <= SHOWN {
-        let batch = backend.rows_of_kind(&run.id, &["step"], RowQuery { before, after: None, limit: Some(BATCH) }).await?;
+        let batch =
+            backend.rows_of_kind(&run.id, &["step"], RowQuery { before, after: None, limit: Some(BATCH) }).await?;
         let Some(first) = batch.first() else { break };
         before = Some(first.seq);
         tools.extend(batch.iter().filter_map(|row| Some(step_of(row)?.tool.clone())));
@@ -53,7 +55,8 @@ fn passes(step: &Step, filter: &Fields, run: &Run) -> bool {
         _ => true,
     };
     let named = step.input.get("file_path").map(|_| subject(&step.input, run.folder()));
-    let touches = |path: &str| step.files_changed.iter().map(String::as_str).chain(named).any(|file| file.contains(path));
+    let touches =
+        |path: &str| step.files_changed.iter().map(String::as_str).chain(named).any(|file| file.contains(path));
     decided && filter.get("tool").is_none_or(|tool| tool == step.tool) && filter.get("path").is_none_or(touches)
 }
 

@@ -48,19 +48,24 @@ pub fn StartPage() -> impl IntoView {
     let start = Resource::new(move || (cwd.get(), open.get()), |(cwd, _)| start_page(cwd));
     loaded(start, |start| match start {
         Some(start) => afresh(move || workspace(start.clone())),
-        None => afresh(|| view! { <Page title="Open a folder">{of_query(Part::Picker, "page", &["at"])}</Page> }.into_any()),
+        None => {
+            afresh(|| view! { <Page title="Open a folder">{of_query(Part::Picker, "page", &["at"])}</Page> }.into_any())
+        }
     })
 }
 
 fn workspace(Start { cwd, mode, model, effort, no_sandbox }: Start) -> AnyView {
     let (frame, name, place) = (use_frame(), base_name(&cwd).to_owned(), cwd.clone());
-    Effect::new(move || frame.place.set((place.clone(), base_name(&place).to_owned())));
+    Effect::new(move |_| frame.place.set((place.clone(), base_name(&place).to_owned())));
     let fields = Fields::default().with("cwd", &cwd);
     let panel = |name: &str| link(&[("cwd", &cwd), ("panel", &name)]);
     let (files, terminal, folder) = (panel("files"), panel("terminal"), cwd.clone());
     let choices = Choices { mode, model, effort };
     let no_sandbox = no_sandbox.map(|problem| {
-        crate::widgets::problem(Problem { message: format!("commands ask first and run unsandboxed: {}", problem.message), ..problem })
+        crate::widgets::problem(Problem {
+            message: format!("commands ask first and run unsandboxed: {}", problem.message),
+            ..problem
+        })
     });
     view! {
         <main class="main">

@@ -29,7 +29,10 @@ fn ask(backend: &Backend, trust: FolderTrust) -> AnyView {
         TrustState::Trusted => ("This folder is trusted", false),
     };
     let addition = |it: &Addition| {
-        let source = it.source.strip_prefix(&format!("{}/", trust.folder)).map_or_else(|| backend.short(&it.source), str::to_owned);
+        let source = it
+            .source
+            .strip_prefix(&format!("{}/", trust.folder))
+            .map_or_else(|| backend.short(&it.source), str::to_owned);
         view! { <tr><td>{it.kind.to_string()}</td><td><code>{visible(&it.name).into_owned()}</code></td><td class="muted">{source}</td></tr> }
     };
     view! {

@@ -54,11 +54,18 @@ pub(crate) fn Terminals(folder: String) -> impl IntoView {
         if matches!(change, Change::Open(_)) {
             chosen.set(None);
         }
-        frame.attempt(async move { change_terminals(folder, change).await.map(|terminals| drop(open.try_set(terminals))) });
+        frame.attempt(
+            async move { change_terminals(folder, change).await.map(|terminals| drop(open.try_set(terminals))) },
+        );
     };
-    Effect::new(move || (frame.connected.get() != Some(false)).then(|| change(Change::None)));
+    Effect::new(move |_| (frame.connected.get() != Some(false)).then(|| change(Change::None)));
     // Each new list shows the terminal again, which attaches one whose socket was lost.
-    Effect::new(move || host.get().zip(shown.get()).filter(|_| !open.read().is_empty()).map(|(host, id)| xterm::show(frame, host.into(), id, move || change(Change::None))));
+    Effect::new(move |_| {
+        host.get()
+            .zip(shown.get())
+            .filter(|_| !open.read().is_empty())
+            .map(|(host, id)| xterm::show(frame, host.into(), id, move || change(Change::None)))
+    });
 
     let tab = move |Terminal { id, kind }: Terminal| {
         let (id, name) = (StoredValue::new(id), if kind == TerminalKind::Shell { "shell" } else { "claude" });

@@ -30,7 +30,7 @@ extern "C" {
     #[wasm_bindgen(method, js_name = onData)]
     fn on_keys(this: &Terminal, handler: &Function);
     #[wasm_bindgen(method, js_name = loadAddon)]
-    fn add(this: &Terminal, addon: &FitAddon);
+    fn add(this: &Terminal, addon: &Fit);
     #[wasm_bindgen(method, getter)]
     fn rows(this: &Terminal) -> u16;
     #[wasm_bindgen(method, getter)]
@@ -40,18 +40,18 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn dispose(this: &Terminal);
 
-    #[wasm_bindgen(js_namespace = FitAddon)]
-    type FitAddon;
-    #[wasm_bindgen(constructor, js_namespace = FitAddon)]
-    fn new() -> FitAddon;
-    #[wasm_bindgen(method)]
-    fn fit(this: &FitAddon);
+    #[wasm_bindgen(js_namespace = ["window", "FitAddon"], js_name = FitAddon)]
+    type Fit;
+    #[wasm_bindgen(constructor, js_namespace = ["window", "FitAddon"], js_class = FitAddon)]
+    fn new() -> Fit;
+    #[wasm_bindgen(method, js_class = FitAddon)]
+    fn fit(this: &Fit);
 }
 
 struct Screen {
     element: Element,
     terminal: Terminal,
-    fit: FitAddon,
+    fit: Fit,
     socket: WebSocket,
     on_close: RefCell<Rc<dyn Fn()>>,
 }
@@ -80,7 +80,8 @@ pub fn show(frame: Frame, host: Element, id: String, on_close: impl Fn() + 'stat
 
 impl Screen {
     fn attach(host: &Element, id: String) -> Option<Rc<Self>> {
-        let (element, terminal, fit) = (document().create_element("div").ok()?, Terminal::new(&object(OPTIONS)), FitAddon::new());
+        let (element, terminal, fit) =
+            (document().create_element("div").ok()?, Terminal::new(&object(OPTIONS)), Fit::new());
         host.replace_children_with_node_1(&element);
         terminal.add(&fit);
         terminal.open(&element);
@@ -92,14 +93,16 @@ impl Screen {
 
         let on = |handler: fn(Rc<Self>, JsValue)| {
             let screen = Rc::downgrade(&screen);
-            callback(move |event| drop(screen.upgrade().map(|screen| handler(screen, event))))
+            callback(move |event| _ = screen.upgrade().map(|screen| handler(screen, event)))
         };
         screen.socket.set_onmessage(Some(&on(Self::draw)));
         screen.socket.set_onopen(Some(&on(|screen, _| screen.resize())));
         screen.socket.set_onclose(Some(&callback(move |_| Self::close(&id))));
-        screen.terminal.on_keys(&on(|screen, keys| drop(screen.socket.send_with_u8_array(keys.as_string().unwrap_or_default().as_bytes()))));
+        screen.terminal.on_keys(&on(|screen, keys| {
+            drop(screen.socket.send_with_u8_array(keys.as_string().unwrap_or_default().as_bytes()))
+        }));
         let resized = Rc::downgrade(&screen);
-        on_resize(&screen.element, move || drop(resized.upgrade().map(|screen| screen.resize())));
+        on_resize(&screen.element, move || _ = resized.upgrade().map(|screen| screen.resize()));
         Some(screen)
     }
 
@@ -107,7 +110,8 @@ impl Screen {
     fn draw(self: Rc<Self>, message: JsValue) {
         let (bytes, screen) = (Uint8Array::new(&property(&message, "data")), self.clone());
         let length = bytes.length() as usize;
-        self.terminal.write(&bytes, Closure::once_into_js(move || screen.tell(&Control::Drawn(length))).unchecked_ref());
+        self.terminal
+            .write(&bytes, Closure::once_into_js(move || screen.tell(&Control::Drawn(length))).unchecked_ref());
     }
 
     fn resize(&self) {

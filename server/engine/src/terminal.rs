@@ -2,6 +2,7 @@
 //! whose queries the page would answer into the shell.
 
 use std::io::{Read, Write};
+use std::num::NonZeroU16;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
@@ -18,7 +19,7 @@ use crate::Engine;
 use crate::claude::{locate, setup};
 
 const START: &str = "start the terminal";
-const FIRST_SIZE: TerminalSize = TerminalSize { rows: 24, cols: 80 };
+const LONGEST_SIDE: u16 = 1000;
 const CHUNK_BYTES: usize = 32 * 1024;
 const CHUNKS_AHEAD: usize = 16;
 /// A watcher that takes nothing for this long is dropped. It can attach again.
@@ -59,14 +60,18 @@ impl Terminals for Engine {
         command.cwd(self.root(cwd).await?.path);
         let mut open = self.terminals.0.lock();
         if open.len() >= limits::TERMINALS {
-            return Err(Problem::conflict(format!("{} terminals are open, which is the limit", open.len()), "close one"));
+            return Err(Problem::conflict(
+                format!("{} terminals are open, which is the limit", open.len()),
+                "close one",
+            ));
         }
-        let pty = portable_pty::native_pty_system().openpty(pty_size(FIRST_SIZE)).or_could_not(START)?;
-        let (output, mut input) = (pty.master.try_clone_reader().or_could_not(START)?, pty.master.take_writer().or_could_not(START)?);
+        let pty = portable_pty::native_pty_system().openpty(PtySize::default()).or_could_not(START)?;
+        let (output, mut input) =
+            (pty.master.try_clone_reader().or_could_not(START)?, pty.master.take_writer().or_could_not(START)?);
         let mut child = pty.slave.spawn_command(command).or_could_not(START)?;
 
         let terminal = Terminal { id: crate::fresh_id(), kind };
-        let parser = vt100::Parser::new(FIRST_SIZE.rows, FIRST_SIZE.cols, 0);
+        let parser = vt100::Parser::default();
         let screen = Arc::new(Mutex::new(Screen { parser, watchers: Vec::new() }));
         let (keys, typed) = mpsc::channel::<Vec<u8>>();
         let (killer, cwd) = (child.clone_killer(), cwd.to_owned());
@@ -89,7 +94,7 @@ impl Terminals for Engine {
             screen.watchers.push(watcher);
             let screen = screen.parser.screen();
             let buffer: &[u8] = if screen.alternate_screen() { b"\x1b[?1049h" } else { b"" };
-            [buffer, &screen.state_formatted()].concat()
+            [buffer, screen.state_formatted().as_bytes()].concat()
         })?;
         Ok(stream::iter([redraw]).chain(stream::poll_fn(move |context| output.poll_recv(context))).boxed())
     }
@@ -99,10 +104,11 @@ impl Terminals for Engine {
     }
 
     fn resize_terminal(&self, id: &str, size: TerminalSize) -> Result<()> {
-        let size = TerminalSize { rows: size.rows.clamp(2, 500), cols: size.cols.clamp(2, 1000) };
+        let fit = |length: u16| NonZeroU16::MIN.saturating_add(length.clamp(2, LONGEST_SIDE) - 1);
+        let (rows, cols) = (fit(size.rows), fit(size.cols));
         let resize = |pty: &Pty| {
-            pty.screen.lock().parser.screen_mut().set_size(size.rows, size.cols);
-            pty.master.resize(pty_size(size))
+            pty.screen.lock().parser.set_size(rows, cols);
+            pty.master.resize(PtySize { rows: rows.get(), cols: cols.get(), ..PtySize::default() })
         };
         self.with_pty(id, resize)?.or_could_not("resize the terminal")
     }
@@ -147,8 +153,4 @@ fn relay(mut output: impl Read, screen: &Mutex<Screen>, runtime: &Handle) {
             }
         }
     }
-}
-
-fn pty_size(size: TerminalSize) -> PtySize {
-    PtySize { rows: size.rows, cols: size.cols, ..PtySize::default() }
 }

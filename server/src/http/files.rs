@@ -13,7 +13,8 @@ use super::error::{ApiResult, Body, Query};
 use super::openapi::about;
 
 pub fn routes() -> ApiRouter<Engine> {
-    let file = get_with(read, about("read_file", "Read a text file")).put_with(write, about("write_file", "Save a text file"));
+    let file =
+        get_with(read, about("read_file", "Read a text file")).put_with(write, about("write_file", "Save a text file"));
     ApiRouter::new()
         .api_route("/api/file", file)
         .api_route("/api/files", get_with(list, about("list_files", "List a folder")))
@@ -42,7 +43,11 @@ async fn read(State(engine): State<Engine>, Query(place): Query<Place>) -> ApiRe
     Ok(Json(engine.read_file(&place.cwd, &place.path).await?))
 }
 
-async fn write(State(engine): State<Engine>, Query(place): Query<Place>, Body(file): Body<TextFile>) -> ApiResult<TextFile> {
+async fn write(
+    State(engine): State<Engine>,
+    Query(place): Query<Place>,
+    Body(file): Body<TextFile>,
+) -> ApiResult<TextFile> {
     Ok(Json(engine.write_file(&place.cwd, &place.path, file).await?))
 }
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use axum::Router;
 use axum::extract::{Path, RawForm, Request, State};
 use axum::http::{HeaderMap, Uri, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
-use axum::Router;
 use belay_app::forms::{self, Fields};
 use belay_app::{Backend, live};
 use belay_engine::Engine;
@@ -18,7 +18,7 @@ use super::{assets, sockets};
 
 pub fn routes(engine: &Engine) -> Router<Engine> {
     // It fails only if it has been done already.
-    drop(leptos::task::Executor::init_tokio());
+    drop(any_spawner::Executor::init_tokio());
     let home = engine.host.home.display().to_string();
     Router::new()
         .merge(sockets::routes())
@@ -43,7 +43,12 @@ async fn function(State(backend): State<Backend>, request: Request) -> impl Into
 }
 
 /// A form that the browser sent by itself, before the WASM loaded or without it.
-async fn form(State(backend): State<Backend>, Path(action): Path<String>, headers: HeaderMap, RawForm(body): RawForm) -> Response {
+async fn form(
+    State(backend): State<Backend>,
+    Path(action): Path<String>,
+    headers: HeaderMap,
+    RawForm(body): RawForm,
+) -> Response {
     let from = text(&headers, header::REFERER).and_then(|page| page.parse::<Uri>().ok()).unwrap_or_default();
     // Two slashes would name another host.
     let path = format!("/{}", from.path().trim_start_matches(['/', '\\']));

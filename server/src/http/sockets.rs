@@ -23,7 +23,9 @@ pub fn routes() -> Router<Backend> {
 async fn runs(State(backend): State<Backend>, upgrade: WebSocketUpgrade) -> Response {
     upgrade.read_buffer_size(4096).on_upgrade(async |socket| {
         let (to_page, from_page) = socket.split();
-        let texts = from_page.filter_map(|message| ready(if let Ok(Message::Text(text)) = message { Some(text.to_string()) } else { None }));
+        let texts = from_page.filter_map(|message| {
+            ready(if let Ok(Message::Text(text)) = message { Some(text.to_string()) } else { None })
+        });
         drop(live::pushes(backend, texts).map(|push| Ok(Message::text(push))).forward(to_page).await);
     })
 }

@@ -28,7 +28,11 @@ impl Engine {
         let is_open = self.store.workspaces().await?.iter().any(|it| it.open && path.starts_with(&it.path));
         let is_worktree = path.parent().is_some_and(|it| it.starts_with(resolve(&host.work_dir, "worktrees".as_ref())));
         if !is_open && !is_worktree {
-            return Err(Problem::new(Code::Forbidden, format!("{cwd:?} is not an open workspace"), "open the folder first"));
+            return Err(Problem::new(
+                Code::Forbidden,
+                format!("{cwd:?} is not an open workspace"),
+                "open the folder first",
+            ));
         }
         let hidden = credential_stores(&host.home, &host.claude_config_dir).into_iter().chain([host.data_dir.clone()]);
         Ok(Root { hidden: hidden.map(|it| resolve(&path, &it)).collect(), path })
@@ -45,7 +49,8 @@ impl Root {
     pub fn entry(&self, path: &str) -> Result<Place> {
         let (parent, name) = Path::new(path).parent().zip(Path::new(path).file_name()).ok_or_else(|| outside(path))?;
         let place = self.admit(resolve(&self.path, parent).join(name), path)?;
-        let holds_more = place.real == self.path || self.hidden.iter().any(|it| it.starts_with(&place.real) && it.exists());
+        let holds_more =
+            place.real == self.path || self.hidden.iter().any(|it| it.starts_with(&place.real) && it.exists());
         if holds_more { Err(outside(path)) } else { Ok(place) }
     }
 
@@ -54,7 +59,11 @@ impl Root {
     }
 
     fn admit(&self, real: PathBuf, name: &str) -> Result<Place> {
-        if real.starts_with(&self.path) && !self.hides(&real) { Ok(Place { real, name: name.to_owned() }) } else { Err(outside(name)) }
+        if real.starts_with(&self.path) && !self.hides(&real) {
+            Ok(Place { real, name: name.to_owned() })
+        } else {
+            Err(outside(name))
+        }
     }
 }
 
@@ -62,17 +71,26 @@ impl Place {
     pub fn problem(&self, error: &io::Error) -> Problem {
         let name = &self.name;
         match error.kind() {
-            ErrorKind::NotFound => Problem::not_found(format!("{name} does not exist"), "it may have been moved or deleted"),
-            ErrorKind::AlreadyExists => Problem::conflict(format!("{name} exists already"), "choose another name"),
-            ErrorKind::PermissionDenied => Problem::new(Code::Forbidden, format!("{name}: {error}"), "check its mode and owner"),
-            ErrorKind::NotADirectory | ErrorKind::IsADirectory | ErrorKind::InvalidInput | ErrorKind::InvalidFilename => {
-                Problem::invalid(format!("{name:?}: {error}"), "check the path")
+            ErrorKind::NotFound => {
+                Problem::not_found(format!("{name} does not exist"), "it may have been moved or deleted")
             }
+            ErrorKind::AlreadyExists => Problem::conflict(format!("{name} exists already"), "choose another name"),
+            ErrorKind::PermissionDenied => {
+                Problem::new(Code::Forbidden, format!("{name}: {error}"), "check its mode and owner")
+            }
+            ErrorKind::NotADirectory
+            | ErrorKind::IsADirectory
+            | ErrorKind::InvalidInput
+            | ErrorKind::InvalidFilename => Problem::invalid(format!("{name:?}: {error}"), "check the path"),
             _ => Problem::failed(&format!("use {name}"), error),
         }
     }
 }
 
 fn outside(path: &str) -> Problem {
-    Problem::new(Code::Forbidden, format!("{path:?} leads outside the workspace, or to credentials"), "open the folder that holds it")
+    Problem::new(
+        Code::Forbidden,
+        format!("{path:?} leads outside the workspace, or to credentials"),
+        "open the folder that holds it",
+    )
 }

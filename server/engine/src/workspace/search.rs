@@ -63,11 +63,13 @@ pub fn fuzzy(paths: &[String], query: &str, limit: usize) -> Vec<String> {
 }
 
 pub fn grep(root: &Root, text: &str, limit: usize) -> Result<Vec<LineMatch>> {
-    let matcher = RegexMatcherBuilder::new().fixed_strings(true).case_smart(true).line_terminator(Some(b'\n')).build(text);
+    let matcher =
+        RegexMatcherBuilder::new().fixed_strings(true).case_smart(true).line_terminator(Some(b'\n')).build(text);
     let matcher = matcher.ok().filter(|_| !text.is_empty());
     let matcher = matcher.ok_or_else(|| Problem::invalid("that cannot be searched for", "give one line of text"))?;
     let mut matches = collect(root, limit, || {
-        let (matcher, mut searcher) = (&matcher, SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).build());
+        let (matcher, mut searcher) =
+            (&matcher, SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).build());
         move |file: &Path, name: &str| {
             let mut found = Vec::new();
             let keep = sinks::Lossy(|line, text| {

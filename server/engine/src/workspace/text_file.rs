@@ -39,7 +39,8 @@ pub fn write(place: &Place, file: &TextFile) -> Result<TextFile> {
 }
 
 fn whole(place: &Place) -> Result<String> {
-    let not_text = |what: &str| Problem::invalid(format!("{} is {what}", place.name), "open it with a tool that is made for it");
+    let not_text =
+        |what: &str| Problem::invalid(format!("{} is {what}", place.name), "open it with a tool that is made for it");
     let file = place.real.metadata().map_err(|error| place.problem(&error))?;
     if !file.is_file() {
         return Err(not_text("not a regular file"));
@@ -75,7 +76,9 @@ fn in_the_manner_of(old: &str, new: &str) -> String {
     if carried > 0 && carried < all {
         let ended: Vec<_> = old.split_inclusive('\n').collect();
         let same = similar::capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
-        for (old, new) in same.iter().filter(|op| op.tag() == DiffTag::Equal).flat_map(|op| op.old_range().zip(op.new_range())) {
+        for (old, new) in
+            same.iter().filter(|op| op.tag() == DiffTag::Equal).flat_map(|op| op.old_range().zip(op.new_range()))
+        {
             ends[new] = Some(&ended[old][old_lines[old].len()..]).filter(|end| !end.is_empty()).unwrap_or(ends[new]);
         }
     }

@@ -20,7 +20,10 @@ pub fn browse(folder: &Path) -> Result<(Folder, Vec<Folder>)> {
 pub fn list(place: &Place) -> Result<Vec<FileEntry>> {
     let kept = walker(&place.real).max_depth(Some(1)).build().flatten().filter(|entry| entry.depth() == 1);
     let kept: HashSet<_> = kept.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-    Ok(entries(place)?.into_iter().map(|entry| FileEntry { is_ignored: !kept.contains(&entry.name), ..entry }).collect())
+    Ok(entries(place)?
+        .into_iter()
+        .map(|entry| FileEntry { is_ignored: !kept.contains(&entry.name), ..entry })
+        .collect())
 }
 
 fn entries(place: &Place) -> Result<Vec<FileEntry>> {
@@ -45,6 +48,8 @@ pub fn rename(from: &Place, to: &Place) -> Result<()> {
 }
 
 pub fn delete(place: &Place) -> Result<()> {
-    let remove = |entry: fs::Metadata| if entry.is_dir() { fs::remove_dir_all(&place.real) } else { fs::remove_file(&place.real) };
+    let remove = |entry: fs::Metadata| {
+        if entry.is_dir() { fs::remove_dir_all(&place.real) } else { fs::remove_file(&place.real) }
+    };
     place.real.symlink_metadata().and_then(remove).map_err(|error| place.problem(&error))
 }
