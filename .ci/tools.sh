@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Finds or installs the tools that ./dev needs. Nothing needs root: what is missing goes into one cache folder.
+# Finds or installs the tools that ./dev needs. Only Podman needs root: the rest goes into one cache folder.
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/belay
 # The cached Rust exists only where the system's cannot build the web app, so it comes first.
@@ -98,6 +98,21 @@ need_test_packages() {
   # claude's install script only links the binary for this platform. No other package's script runs.
   (cd end2end && npm ci --ignore-scripts --no-audit --no-fund --loglevel error && node node_modules/@anthropic-ai/claude-code/install.cjs) >&2
   cp end2end/package-lock.json end2end/node_modules/.installed
+}
+
+# Podman finds its helpers in system folders, and for a user it needs setuid programs, so it cannot be unpacked.
+need_podman() {
+  [[ $(uname) == Linux ]] || return 0
+  if have podman && have runc; then
+    return
+  elif ! have apt-get; then
+    fail "the container tests need podman and runc; install them with your package manager"
+  elif ((EUID != 0)); then
+    fail "the container tests need Podman; run \`sudo apt-get install podman runc uidmap\`"
+  fi
+  say "installing podman and runc"
+  apt-get -qq update
+  DEBIAN_FRONTEND=noninteractive apt-get -qq install --yes --no-install-recommends podman runc >&2
 }
 
 need_test_tools() {

@@ -28,6 +28,8 @@ pub struct Reply {
     pub word_delay_ms: u64,
     pub usage: Usage,
     pub error: Option<HttpError>,
+    /// The stream ends before the reply does.
+    pub cut: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -45,11 +47,18 @@ pub struct Usage {
     pub output_tokens: u64,
     pub cache_read_input_tokens: u64,
     pub cache_creation_input_tokens: u64,
+    pub web_searches: u64,
 }
 
 impl Default for Usage {
     fn default() -> Self {
-        Self { input_tokens: 1000, output_tokens: 100, cache_read_input_tokens: 0, cache_creation_input_tokens: 0 }
+        Self {
+            input_tokens: 1000,
+            output_tokens: 100,
+            cache_read_input_tokens: 0,
+            cache_creation_input_tokens: 0,
+            web_searches: 0,
+        }
     }
 }
 
@@ -60,6 +69,8 @@ pub struct HttpError {
     pub message: String,
     /// How many requests fail before the reply's content is served. Without it, all fail and none is retried.
     pub times: Option<u32>,
+    /// Makes it a subscription's usage limit, which resets after this long.
+    pub resets_in_secs: Option<u64>,
 }
 
 /// A reply's place in the script.

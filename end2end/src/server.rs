@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{Event, Sse};
-use axum::response::{IntoResponse, Response};
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
@@ -21,7 +21,7 @@ use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 
 use crate::script::Cue;
-use crate::{HttpError, Reply, Script, stream};
+use crate::{HttpError, Reply, Script, Usage, stream};
 
 /// A request to `/v1/messages`.
 #[derive(Clone, Debug, Serialize)]
@@ -98,7 +98,8 @@ impl Stage {
         let failures = self.failures.entry(cue).or_default();
         let error = reply.error.clone().filter(|error| error.times.is_none_or(|times| *failures < times));
         *failures += u32::from(error.is_some());
-        Reply { error, ..reply.clone() }
+        let output_tokens = reply.usage.output_tokens.min(body["max_tokens"].as_u64().unwrap_or(u64::MAX));
+        Reply { error, usage: Usage { output_tokens, ..reply.usage }, ..reply.clone() }
     }
 }
 
@@ -145,6 +146,15 @@ fn failure(error: &HttpError) -> Response {
         _ => "api_error",
     };
     let status = StatusCode::from_u16(error.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    let retry = [("x-should-retry", error.times.is_some().to_string())];
-    (status, retry, Json(json!({"type": "error", "error": {"type": kind, "message": error.message}}))).into_response()
+    let mut headers = vec![("x-should-retry", (error.times.is_some() && error.resets_in_secs.is_none()).to_string())];
+    if let Some(secs) = error.resets_in_secs {
+        let reset = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() + secs;
+        headers.extend([
+            ("anthropic-ratelimit-unified-status", "rejected".to_owned()),
+            ("anthropic-ratelimit-unified-representative-claim", "five_hour".to_owned()),
+            ("anthropic-ratelimit-unified-reset", reset.to_string()),
+        ]);
+    }
+    (status, AppendHeaders(headers), Json(json!({"type": "error", "error": {"type": kind, "message": error.message}})))
+        .into_response()
 }

@@ -25,6 +25,10 @@ pub(crate) fn events(reply: &Reply, model: &Value) -> Vec<(Duration, Value)> {
         );
         events.push(now(json!({"type": "content_block_stop", "index": index})));
     }
+    if reply.cut {
+        events.truncate(3);
+        return events;
+    }
     events.push(now(json!({"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage})));
     events.push(now(json!({"type": "message_stop"})));
     events
@@ -44,6 +48,7 @@ pub(crate) fn message(reply: &Reply, model: &Value) -> Value {
             "output_tokens": reply.usage.output_tokens,
             "cache_read_input_tokens": reply.usage.cache_read_input_tokens,
             "cache_creation_input_tokens": reply.usage.cache_creation_input_tokens,
+            "server_tool_use": {"web_search_requests": reply.usage.web_searches},
         },
     })
 }

@@ -12,6 +12,8 @@ pub struct Health {
     pub version: String,
     pub data_dir: String,
     pub claude: Option<Claude>,
+    /// The pin that only this `claude` meets.
+    pub pin: Option<String>,
     /// Why a run cannot start.
     pub problem: Option<Problem>,
     /// Why the sandbox cannot start.

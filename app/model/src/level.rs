@@ -43,6 +43,8 @@ impl Level {
 pub enum Sandbox {
     /// The operating system's sandbox: bubblewrap or Seatbelt
     Os,
+    /// claude itself runs in Docker or Podman, and sees only the workspace
+    Container,
     /// No sandbox: commands can do whatever you can
     Off,
 }

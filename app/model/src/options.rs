@@ -1,6 +1,7 @@
 //! What a caller asks of a run. One type feeds the flags, the request body and the form.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{Auth, Effort, Level, Sandbox, Seq, StepNumber};
 
@@ -65,6 +66,59 @@ pub struct RunOptions {
         arg(long, value_name = "BRANCH", num_args = 0..=1, require_equals = true, default_missing_value = "")
     )]
     pub worktree: Option<String>,
+    /// Read the task from a file, in which each {{KEY}} stands for an argument
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
+    pub prompt_file: Option<String>,
+    /// An argument of the prompt file
+    #[cfg_attr(feature = "cli", arg(long, value_name = "KEY=VALUE"))]
+    pub arg: Vec<String>,
+    /// A variable for the agent and its commands. Its value is never stored
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME=VALUE"))]
+    pub env: Vec<String>,
+    /// A file of such variables
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
+    pub env_file: Option<String>,
+    /// Fail if the agent is silent for this many seconds
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SECS"))]
+    pub idle_timeout: Option<std::num::NonZeroU32>,
+    /// The JSON schema that the answer must fit. In a request, its file or the schema itself
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE", value_parser = file_name))]
+    pub json_schema: Option<Value>,
+    /// Run up to this many fresh sessions on the prompt
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub max_iterations: Option<std::num::NonZeroU32>,
+    /// Stop iterating when the agent's answer holds this text
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TEXT", allow_hyphen_values = true))]
+    pub until: Option<String>,
+    /// Stop iterating when this command of yours exits 0. It runs outside the gate
+    #[cfg_attr(feature = "cli", arg(long, value_name = "COMMAND"))]
+    pub verify: Option<String>,
+    /// The most that the whole run may spend, in dollars
+    #[cfg_attr(feature = "cli", arg(long, value_name = "USD"))]
+    pub max_budget_usd: Option<f64>,
+    /// Refuse any other claude than this one, as `belay health` prints it
+    #[cfg_attr(feature = "cli", arg(long, value_name = "VERSION[:SHA256]"))]
+    pub pin: Option<String>,
+    /// The image for the container sandbox
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub image: Option<String>,
+    /// Give the agent no tools but the host's, and nothing of this machine
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub sealed: bool,
+    /// The host's tools, for a sealed run. In a request, their file or the list itself
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE", value_parser = file_name))]
+    pub tools: Option<Value>,
+    /// Let a sealed run search the web
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub web_search: bool,
+    /// The input tokens to reserve for each web search's results, under a cap
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TOKENS"))]
+    pub web_search_allowance: Option<u32>,
+}
+
+#[cfg(feature = "cli")]
+fn file_name(name: &str) -> Result<Value, std::convert::Infallible> {
+    Ok(name.into())
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -17,6 +17,7 @@ pub struct Run {
     pub mode: Level,
     pub sandbox: Sandbox,
     pub trusted: bool,
+    pub sealed: bool,
     pub model: Option<String>,
     pub effort: Option<Effort>,
     /// Who pays, in words.
@@ -26,11 +27,14 @@ pub struct Run {
     pub is_error: bool,
     /// The last turn's answer, or why it failed.
     pub result: Option<String>,
+    /// The answer, if a JSON schema was given.
+    pub structured_output: Option<serde_json::Value>,
     pub session_id: Option<String>,
     /// It came from a session or an export, and has not been continued here.
     #[serde(default)]
     pub imported: bool,
     pub total_cost_usd: f64,
+    pub max_budget_usd: Option<f64>,
     pub usage: Usage,
     pub num_turns: u32,
     pub context: Context,
@@ -63,15 +67,18 @@ impl Run {
             mode: Level::Locked,
             sandbox: Sandbox::Os,
             trusted: false,
+            sealed: false,
             model: None,
             effort: None,
             payer: None,
             degraded_reason: None,
             is_error: false,
             result: None,
+            structured_output: None,
             session_id: None,
             imported: false,
             total_cost_usd: 0.0,
+            max_budget_usd: None,
             usage: Usage::default(),
             num_turns: 0,
             context: Context::default(),

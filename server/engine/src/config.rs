@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use belay_model::{Defaults, OrProblem, Problem, Result};
 use serde::Deserialize;
 
+use crate::claude::Pin;
 use crate::gate::Rule;
 use crate::prices::Price;
 use crate::{Host, checkpoint};
@@ -16,8 +17,12 @@ use crate::{Host, checkpoint};
 pub struct Config {
     pub allow: Vec<Rule>,
     pub deny: Vec<Rule>,
+    pub pin: Option<Pin>,
+    /// Variables for every run.
+    pub env: BTreeMap<String, String>,
     pub defaults: Defaults,
     pub sandbox: SandboxConfig,
+    pub container: ContainerConfig,
     pub checkpoints: checkpoint::Limits,
     pub worktree: WorktreeConfig,
     pub server: ServerConfig,
@@ -31,6 +36,14 @@ pub struct Config {
 pub struct SandboxConfig {
     /// Hosts that commands reach without a card, beside the package registries.
     pub hosts: Vec<String>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ContainerConfig {
+    /// A program's name or path. Without it, `podman`, else `docker`.
+    pub engine: Option<String>,
+    pub image: Option<String>,
 }
 
 #[derive(Clone, Default, Deserialize)]

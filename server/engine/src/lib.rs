@@ -8,6 +8,7 @@ mod engine;
 pub mod gate;
 mod host;
 pub mod prices;
+mod proxy;
 mod run;
 mod search;
 mod session;

@@ -1,4 +1,4 @@
-//! What tokens cost, for requests that the CLI has not yet priced.
+//! What tokens cost, for the proxy and for requests that the CLI has not yet priced.
 
 use std::collections::BTreeMap;
 
@@ -9,10 +9,20 @@ use serde::Deserialize;
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
+    #[serde(deserialize_with = "rate")]
     pub input: f64,
+    #[serde(deserialize_with = "rate")]
     pub output: f64,
+    #[serde(deserialize_with = "rate")]
     pub cache_read: f64,
+    #[serde(deserialize_with = "rate")]
     pub cache_write: f64,
+}
+
+/// A cap would not hold against a price below zero.
+fn rate<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    let rate = Some(f64::deserialize(deserializer)?).filter(|rate| rate.is_finite() && *rate >= 0.0);
+    rate.ok_or_else(|| serde::de::Error::custom("a price is 0 or more dollars for a million tokens"))
 }
 
 const fn price(input: f64, output: f64, cache_read: f64) -> Price {
@@ -39,7 +49,16 @@ pub const LIST_PRICES: &[(&str, Price)] = &[
     ("claude-haiku-4-5", price(1.0, 5.0, 0.1)),
 ];
 
+pub const SEARCH_USD: f64 = 10.0 / 1000.0;
+
 impl Price {
+    /// For a model that has none: the highest list price.
+    pub const UNKNOWN: Self = price(10.0, 50.0, 1.0);
+
+    pub fn hour_cache_write(self) -> f64 {
+        self.cache_write.max(2.0 * self.input)
+    }
+
     /// The user's price for a model, else its list price. A date at the end of the name is ignored.
     pub fn of(model: &str, overrides: &BTreeMap<String, Price>) -> Option<Self> {
         let is_date = |part: &str| part.len() == 8 && part.bytes().all(|byte| byte.is_ascii_digit());

@@ -16,6 +16,8 @@ use belay_model::{OrProblem, Result};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, Signal, System, UpdateKind};
 use tokio::process::{Child, Command};
 
+use crate::Environment;
+
 /// The hidden `belay` command that calls [`keep_watch`].
 pub const COMMAND: &str = "watchdog";
 const GRACE: Duration = Duration::from_millis(1200);
@@ -25,17 +27,31 @@ const POLL: Duration = Duration::from_millis(10);
 pub struct Watchdog {
     process: Child,
     pub(crate) folders: Vec<PathBuf>,
+    engine: Option<PathBuf>,
 }
 
 impl Watchdog {
     /// `folders` are the agent's own, and are removed after it. The first has a name that no other agent's has.
     ///
     /// The watchdog keeps `agent_input` open: an agent that saw it close would deny its open call and spend on.
-    pub fn start(program: &Path, folders: Vec<PathBuf>, agent_input: PipeWriter) -> Result<Self> {
+    /// `engine` is that of the agent's container, with the environment that it needs.
+    pub fn start(
+        program: &Path,
+        folders: Vec<PathBuf>,
+        engine: Option<(PathBuf, Environment)>,
+        agent_input: PipeWriter,
+    ) -> Result<Self> {
+        let (engine, env) = engine.unzip();
         let mut command = Command::new(program);
         command.arg0("belay").arg(COMMAND).args(&folders).env_clear().current_dir("/").process_group(0);
+        command.args(engine.iter().flat_map(|engine| [Path::new("--engine"), engine])).envs(env.unwrap_or_default());
         command.stdin(Stdio::piped()).stdout(agent_input).stderr(Stdio::null());
-        Ok(Self { process: command.spawn().or_could_not("start the watchdog")?, folders })
+        Ok(Self { process: command.spawn().or_could_not("start the watchdog")?, folders, engine })
+    }
+
+    /// What to call the agent's container.
+    pub fn name(&self) -> &OsStr {
+        name(&self.folders)
     }
 
     /// The variable to set to 1 in the agent's environment.
@@ -47,24 +63,35 @@ impl Watchdog {
     pub async fn end(&mut self) {
         // Waiting closes the pipe.
         if !self.process.wait().await.is_ok_and(|status| status.success()) {
-            let folders = self.folders.clone();
-            drop(tokio::task::spawn_blocking(move || keep_watch(std::io::empty(), &folders)).await);
+            let (folders, engine) = (self.folders.clone(), self.engine.clone());
+            drop(tokio::task::spawn_blocking(move || keep_watch(std::io::empty(), &folders, engine.as_deref())).await);
         }
     }
 }
 
 /// The watchdog's whole life: waits for `pipe` to close, then ends what is left.
-pub fn keep_watch(mut pipe: impl std::io::Read, folders: &[PathBuf]) {
+pub fn keep_watch(mut pipe: impl std::io::Read, folders: &[PathBuf], engine: Option<&Path>) {
     drop(std::io::copy(&mut pipe, &mut std::io::sink()));
+    let tell_engine = |args: [&str; 2]| {
+        if let Some(engine) = engine.filter(|_| name(folders).as_bytes().starts_with(b"belay-")) {
+            drop(std::process::Command::new(engine).args(args).arg(name(folders)).output());
+        }
+    };
+    // The agent gets time to save its session. A client that was still creating the container is gone before `rm`.
+    tell_engine(["stop", "-t=2"]);
     sweep(&mark(folders));
+    tell_engine(["rm", "--force"]);
     // Anyone can type this command, so it removes only what is named like an agent's folder.
     let is_ours = |folder: &&PathBuf| folder.file_name().is_some_and(|name| name.as_bytes().starts_with(b"belay-"));
     folders.iter().filter(is_ours).for_each(|folder| drop(std::fs::remove_dir_all(folder)));
 }
 
+fn name(folders: &[PathBuf]) -> &OsStr {
+    folders.first().and_then(|folder| folder.file_name()).unwrap_or_default()
+}
+
 fn mark(folders: &[PathBuf]) -> OsString {
-    let name = folders.first().and_then(|folder| folder.file_name()).unwrap_or_default().to_string_lossy();
-    format!("BELAY_AGENT_{}", name.trim_start_matches("belay-")).into()
+    format!("BELAY_AGENT_{}", name(folders).to_string_lossy().trim_start_matches("belay-")).into()
 }
 
 fn sweep(mark: &OsStr) {

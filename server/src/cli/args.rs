@@ -88,6 +88,8 @@ pub enum Command {
     Watchdog {
         #[arg(required = true)]
         folders: Vec<PathBuf>,
+        #[arg(long)]
+        engine: Option<PathBuf>,
     },
 }
 
@@ -125,8 +127,8 @@ pub struct Serve {
 #[derive(Args)]
 pub struct Run {
     /// The task; `-` reads it from standard input
-    #[arg(value_name = "PROMPT")]
-    pub text: String,
+    #[arg(value_name = "PROMPT", required_unless_present = "prompt_file")]
+    pub text: Option<String>,
     #[command(flatten)]
     pub options: RunOptions,
     #[command(flatten)]

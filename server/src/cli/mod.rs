@@ -24,8 +24,8 @@ use clap::{CommandFactory, Parser};
 
 pub fn main() -> ExitCode {
     let outcome = parse().and_then(|cli| match cli.command.unwrap_or(Command::Serve(cli.serve)) {
-        Command::Watchdog { folders } => {
-            watchdog::keep_watch(std::io::stdin(), &folders);
+        Command::Watchdog { folders, engine } => {
+            watchdog::keep_watch(std::io::stdin(), &folders, engine.as_deref());
             Ok(ExitCode::SUCCESS)
         }
         Command::Completions { shell } => {

@@ -8,7 +8,7 @@ use belay_model::{
     Attendance, Card, Code, History, Problem, Result, Run, RunId, RunOptions, Runs, Seq, Sessions, Status, limits,
 };
 use futures::StreamExt;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::ask::Terminal;
 use super::progress::Progress;
@@ -48,9 +48,15 @@ pub async fn run(engine: &Engine, args: args::Run) -> Result<ExitCode> {
 
 fn options(args: &args::Run) -> Result<RunOptions> {
     let given = &args.options;
-    let here = given.resume.is_none().then_some(".");
+    let here = (given.resume.is_none() && !given.sealed).then_some(".");
+    let file = |name: Option<&str>| name.map(absolute).transpose();
+    let text = args.text.clone().unwrap_or_default();
     Ok(RunOptions {
-        prompt: if args.text == "-" { read_prompt(std::io::stdin())? } else { args.text.clone() },
+        prompt: if text == "-" { read_prompt(std::io::stdin())? } else { text },
+        prompt_file: file(given.prompt_file.as_deref())?,
+        env_file: file(given.env_file.as_deref())?,
+        json_schema: file(given.json_schema.as_ref().and_then(Value::as_str))?.map(Value::from),
+        tools: file(given.tools.as_ref().and_then(Value::as_str))?.map(Value::from),
         cwd: given.cwd.as_deref().or(here).map(absolute).transpose()?,
         add_dir: given.add_dir.iter().map(|folder| absolute(folder)).collect::<Result<_>>()?,
         ..given.clone()

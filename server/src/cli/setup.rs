@@ -21,6 +21,7 @@ fn health_lines(health: &Health) -> Vec<String> {
     if let Some(claude) = &health.claude {
         let offers = counted(claude.commands.len(), "command");
         lines.push(good("claude", &format!("{} at {}, with {offers} and skills", claude.version, claude.path)));
+        lines.extend(health.pin.iter().map(|pin| good("pin", pin)));
         lines.extend(claude.payer.iter().map(|payer| good("who pays", payer)));
     }
     let failing = if health.claude.is_some() { "who pays" } else { "claude" };

@@ -3,14 +3,21 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail by panicking too")]
 
 mod bad_input;
+mod cap;
 mod cards;
+#[cfg(target_os = "linux")]
+mod containers;
 mod cost;
 mod guard;
+mod inputs;
 mod levels;
+mod loops;
 mod mcp;
+mod pin;
 mod rest;
 mod runs;
 mod sandbox;
+mod sealed;
 mod sessions;
 mod stop;
 mod store;

@@ -6,6 +6,7 @@ use belay_model::{
     Settings,
 };
 
+use crate::claude::Pin;
 use crate::gate::{self, Rule, ToolCall};
 use crate::run::Policy;
 use crate::{Config, Engine};
@@ -20,18 +21,28 @@ impl Engine {
             crate::create_private_dir(&self.host.work_dir)?;
             options.cwd = Some(self.host.work_dir.display().to_string());
         }
-        self.prepare_spare(Policy::new(self, &RunOptions { mode: None, ..options }, None).await?.launch).await
+        self.prepare_spare(
+            Policy::new(self, &RunOptions { mode: None, max_budget_usd: None, ..options }, None).await?.launch,
+        )
+        .await
     }
 }
 
 #[async_trait]
 impl Machine for Engine {
     async fn health(&self, options: RunOptions) -> Health {
+        let sandbox = options.sandbox.or_else(|| Config::load(&self.host).ok()?.defaults.sandbox);
+        let contained = sandbox == Some(belay_model::Sandbox::Container);
         let (claude, problem) = match self.probe(options).await {
             Ok(claude) => (Some(claude.clone()), claude.payer.is_none().then(no_payer)),
             Err(problem) => (None, Some(problem)),
         };
+        let pin = match claude.as_ref().filter(|_| !contained) {
+            Some(claude) => Pin::of(&self.host, claude.path.as_ref(), &claude.version).await.ok(),
+            None => None,
+        };
         Health {
+            pin: pin.map(|pin| pin.to_string()),
             ok: problem.is_none(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             data_dir: self.host.data_dir.display().to_string(),
@@ -48,7 +59,7 @@ impl Machine for Engine {
     async fn check(&self, tool: &str, input: &str, options: RunOptions) -> Result<Decision> {
         let policy = Policy::new(self, &options, None).await?;
         let own_dir = tempfile::tempdir().or_could_not("make a temporary folder")?;
-        let setup = policy.launch.setup(&self.host, own_dir.path())?;
+        let setup = policy.launch.setup(&self.host, own_dir.path(), None)?;
         let gate = policy.gate(&self.host, &setup, Attendance::Attended);
         Ok(gate.decide(&ToolCall::from_text(tool, input, policy.launch.folder)))
     }

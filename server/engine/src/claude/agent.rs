@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::process::Stdio;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use belay_model::{Claude, Image, OrProblem, Problem, Result};
@@ -12,10 +13,12 @@ use tokio::process::{Child, ChildStderr, ChildStdout, Command};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
+use super::host_tools::{self, HostTool};
 use super::launch::{greeting, too_old};
-use super::setup::Setup;
-use super::{Anchor, Control, Event, Launch, Response, locate, outgoing, parse_json};
+use super::setup::{Setup, command_env};
+use super::{Anchor, Control, Event, Launch, Request, Response, outgoing, parse_json};
 use crate::Host;
+use crate::proxy::{self, Door, Proxy};
 use crate::watchdog::Watchdog;
 
 const START: &str = "start claude";
@@ -27,30 +30,46 @@ pub struct Agent {
     pub launch: Launch,
     pub setup: Setup,
     pub claude: Claude,
+    /// For the run to take. No request leaves until the run answers it.
+    pub proxy: Option<Proxy>,
+    /// The model's full name.
+    pub model: String,
     process: Child,
     input: mpsc::UnboundedSender<Value>,
     output: mpsc::Receiver<Event>,
     /// What came while an answer was awaited.
     early: VecDeque<Event>,
     stderr: JoinHandle<String>,
-    watchdog: Watchdog,
+    pub(super) watchdog: Watchdog,
 }
 
 impl Agent {
     /// Returns once the hook and the settings are known to be in force.
     pub async fn launch(host: &Host, launch: Launch, from: &Anchor) -> Result<Self> {
-        let program = locate::locate(host)?;
+        let program = launch.program(host).await?;
+        let bounds = &launch.bounds;
+        let door = bounds.wants_proxy().then(Door::open).transpose()?;
         let own_dir = host.work_dir.join("agents").join(format!("belay-{}", crate::fresh_id()));
         crate::create_private_dir(&own_dir)?;
-        let setup = launch.setup(host, &own_dir).inspect_err(|_| drop(std::fs::remove_dir_all(&own_dir)))?;
+        let setup = launch.setup(host, &own_dir, door.as_ref());
+        let mut setup = setup.inspect_err(|_| drop(std::fs::remove_dir_all(&own_dir)))?;
         let (its_input, stdin) = std::io::pipe().or_could_not(START)?;
         let folders = vec![own_dir, setup.temp_dir().to_owned()];
-        let watchdog = Watchdog::start(&host.program, folders, stdin.try_clone().or_could_not(START)?)?;
+        let engine = bounds.container.as_ref().map(|container| (container.engine.clone(), command_env(host)));
+        let watchdog = Watchdog::start(&host.program, folders, engine, stdin.try_clone().or_could_not(START)?)?;
         let stdin = pipe::Sender::from_owned_fd(stdin.into()).or_could_not(START)?;
 
+        let model = Arc::new(OnceLock::new());
+        let socket = bounds.container.as_ref().map(|_| setup.temp_dir().join(proxy::SOCKET));
+        let start = |(door, upstream)| Proxy::start(door, socket.as_deref(), upstream, bounds.terms(model.clone()));
+        let proxy = door.zip(setup.upstream.take()).map(start).transpose()?;
+
         let mut command = Command::new(&program);
-        command.args(launch.args(from)).args(&setup.args).current_dir(&launch.folder);
-        command.env_clear().envs(&setup.env).env(watchdog.mark(), "1");
+        command.env_clear().envs(&setup.env).current_dir(&launch.folder);
+        if let Some(container) = &bounds.container {
+            command = container.run(host, watchdog.name(), &launch.folder, &setup).await;
+        }
+        command.args(launch.args(from)).args(bounds.args(proxy.is_some())).args(&setup.args).env(watchdog.mark(), "1");
         // Its own group, so that Ctrl-C reaches Belay alone and the run stops in order.
         command.process_group(0).stdin(its_input).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = command.spawn().map_err(|error| {
@@ -65,15 +84,32 @@ impl Agent {
         let (input, lines) = mpsc::unbounded_channel();
         let (events, output) = mpsc::channel(256);
         tokio::spawn(write_lines(stdin, lines));
-        tokio::spawn(read_events(stdout, events));
+        let tools = bounds.seal.as_ref().map(|seal| seal.tools.clone());
+        let sealed = tools.is_some();
+        tokio::spawn(read_events(stdout, events, tools.unwrap_or_default(), input.clone()));
         let stderr = tokio::spawn(keep_tail(stderr));
         let (claude, early) = Default::default();
-        let mut agent = Self { launch, setup, claude, process, input, output, early, stderr, watchdog };
+        let mut agent = Self {
+            launch,
+            setup,
+            claude,
+            proxy,
+            model: String::new(),
+            process,
+            input,
+            output,
+            early,
+            stderr,
+            watchdog,
+        };
 
-        let answer = agent.ask(Control::Initialize).await?;
+        let answer = agent.ask(Control::Initialize { sealed }).await?;
         agent.claude = greeting(&program, &answer, &agent.setup)?;
         let settings = agent.ask(Control::GetSettings).await?;
         agent.setup.verify(&settings)?;
+        // A suffix such as `[1m]` is the CLI's own.
+        let applied = settings["applied"]["model"].as_str().and_then(|model| model.split('[').next());
+        agent.model = applied.map(|applied| model.get_or_init(|| applied.to_owned()).clone()).unwrap_or_default();
         Ok(agent)
     }
 
@@ -97,7 +133,12 @@ impl Agent {
     /// Returns the id that [`Event::Heard`] will carry.
     pub fn prompt(&self, preface: Option<&str>, text: &str, images: &[Image]) -> String {
         let id = uuid::Uuid::new_v4().to_string();
-        self.write(outgoing::prompt(&id, preface, text, images));
+        let mut record = outgoing::prompt(&id, preface, text, images);
+        if self.launch.bounds.seal.is_some() {
+            // Or `@path` would attach a file.
+            record["client_composed"] = true.into();
+        }
+        self.write(record);
         id
     }
 
@@ -108,7 +149,10 @@ impl Agent {
     /// Returns the id that [`Event::Answered`] will carry.
     pub fn tell(&self, control: Control<'_>) -> String {
         let id = crate::fresh_id();
-        self.write(control.record(&id));
+        // A sealed agent has no tools to plan with.
+        if !(matches!(control, Control::SetLevel(_)) && self.launch.bounds.seal.is_some()) {
+            self.write(control.record(&id));
+        }
         id
     }
 
@@ -164,11 +208,21 @@ async fn write_lines(mut stdin: pipe::Sender, mut records: mpsc::UnboundedReceiv
     }
 }
 
-async fn read_events(stdout: ChildStdout, events: mpsc::Sender<Event>) {
+/// The host's tools are listed from here, since the CLI asks for them before any run listens.
+async fn read_events(
+    stdout: ChildStdout,
+    events: mpsc::Sender<Event>,
+    tools: Vec<HostTool>,
+    input: mpsc::UnboundedSender<Value>,
+) {
     let mut lines = BufReader::with_capacity(64 * 1024, stdout).split(b'\n');
     while let Ok(Some(line)) = lines.next_segment().await {
         let Some(event) = parse_json(&line).ok().and_then(Event::new) else { continue };
-        if events.send(event).await.is_err() {
+        if let Event::Request { id, request: Request::Host(message) } = &event
+            && let Some(reply) = host_tools::answer(&tools, message)
+        {
+            drop(input.send(Response::Host(reply).record(id)));
+        } else if events.send(event).await.is_err() {
             return;
         }
     }

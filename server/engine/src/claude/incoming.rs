@@ -39,6 +39,8 @@ pub enum Event {
         thinking: bool,
         text: String,
     },
+    /// The model is writing something that is not shown until it is whole.
+    Progress,
     /// A streamed message ended. This is its whole usage.
     Paid {
         message: String,
@@ -81,6 +83,8 @@ pub enum Request {
         call: Call,
         response: Option<Value>,
     },
+    /// A JSON-RPC message for the host's tools.
+    Host(Value),
     Unknown,
 }
 
@@ -99,6 +103,9 @@ pub struct Call {
 pub struct Outcome {
     pub is_error: bool,
     pub text: String,
+    pub structured: Option<Value>,
+    /// The API, or the proxy, answered 429.
+    pub is_limited: bool,
     pub requests: u32,
     pub duration_ms: u64,
     /// Since the last result.
@@ -128,7 +135,7 @@ impl Event {
                 Self::Answered { id, answer }
             }
             "assistant" | "user" => Self::Said(Said::new(record)),
-            "stream_event" => return streamed(&record),
+            "stream_event" => streamed(&record).unwrap_or(Self::Progress),
             "system" => return system(&record),
             "result" => Self::Result(outcome(&record)),
             "command_lifecycle" if !matches!(record["state"].as_str(), Some("queued" | "started")) => {
@@ -156,6 +163,9 @@ fn request(mut request: Value) -> Request {
             why: text(&request["decision_reason"]).or(outside),
             call: call(&mut request, "input"),
         };
+    }
+    if request["subtype"] == "mcp_message" {
+        return Request::Host(request["message"].take());
     }
     let Some(hook) = request.get_mut("input") else { return Request::Unknown };
     match hook["hook_event_name"].as_str() {
@@ -251,6 +261,8 @@ fn outcome(result: &Value) -> Outcome {
         // An API error has the subtype `success`, so only this flag tells.
         is_error: result["is_error"] != false,
         text: text(&result["result"]).unwrap_or_else(errors),
+        structured: result.get("structured_output").filter(|output| !output.is_null()).cloned(),
+        is_limited: result["api_error_status"] == 429,
         requests: count(&result["num_turns"]) as u32,
         duration_ms: count(&result["duration_ms"]),
         // `total_cost_usd` counts again what earlier turns, and sometimes earlier processes, have reported.
@@ -265,7 +277,7 @@ fn outcome(result: &Value) -> Outcome {
 fn limit(info: &Value) -> Option<SubscriptionLimit> {
     Some(SubscriptionLimit {
         window: text(&info["rateLimitType"])?,
-        used: info["utilization"].as_f64().or((info["status"] == "rejected").then_some(1.0))?,
+        used: (info["status"] == "rejected").then_some(1.0).or(info["utilization"].as_f64())?,
         resets_at: info["resetsAt"].as_i64().map(|seconds| Timestamp(seconds * 1000)),
     })
 }

@@ -9,9 +9,11 @@ use belay_model::{Auth, Claude, Effort, Level, Offer, Problem, Result, Sandbox};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Bounds;
 use super::message::text;
 use super::outgoing::permission_mode;
 use super::setup::{Setup, SetupOptions};
+use crate::proxy::Door;
 use crate::{Host, gate};
 
 /// The version on which every fact that Belay relies on is tested.
@@ -31,6 +33,7 @@ pub struct Launch {
     pub model: Option<String>,
     pub effort: Option<Effort>,
     pub max_turns: Option<NonZeroU32>,
+    pub bounds: Bounds,
     /// When the CLI and the settings that it reads last changed.
     pub versions: Vec<Option<SystemTime>>,
 }
@@ -73,7 +76,23 @@ impl Launch {
         files.map(|file| file.metadata().and_then(|file| file.modified()).ok()).collect()
     }
 
-    pub fn setup(&self, host: &Host, own_dir: &Path) -> Result<Setup> {
+    /// The program to start, which is `claude` or a container's engine, once the pin is known to hold.
+    pub(super) async fn program(&self, host: &Host) -> Result<PathBuf> {
+        let Some(container) = &self.bounds.container else {
+            let program = super::locate::locate(host)?;
+            if let Some(pin) = &self.bounds.pin {
+                pin.check(host, &program).await?;
+            }
+            return Ok(program);
+        };
+        container.check(host).await?;
+        if let Some(pin) = &self.bounds.pin {
+            pin.check_image(host, container).await?;
+        }
+        Ok(container.engine.clone())
+    }
+
+    pub fn setup(&self, host: &Host, own_dir: &Path, door: Option<&Door>) -> Result<Setup> {
         let mut hidden = gate::credential_stores(&host.home, &host.claude_config_dir);
         hidden.push(host.data_dir.clone());
         Setup::prepare(&SetupOptions {
@@ -88,6 +107,8 @@ impl Launch {
             hidden: &hidden,
             deny: &self.deny,
             allowed_hosts: &self.allowed_hosts,
+            bounds: &self.bounds,
+            door,
         })
     }
 

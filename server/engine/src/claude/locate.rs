@@ -21,15 +21,7 @@ const USUAL_PLACES: &[&str] = &[
 pub fn locate(host: &Host) -> Result<PathBuf> {
     let named = host.var("BELAY_CLAUDE");
     let name = Path::new(named.unwrap_or("claude".as_ref()));
-    // A relative entry would let a workspace bring its own `claude`.
-    let on_path = std::env::split_paths(host.var("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute());
-    let folders = on_path.chain(USUAL_PLACES.iter().map(|place| host.home.join(place)));
-    let found = if name.components().count() > 1 {
-        std::path::absolute(name).ok().filter(|path| is_program(path))
-    } else {
-        folders.map(|folder| folder.join(name)).find(|path| is_program(path))
-    };
-    found.ok_or_else(|| match named {
+    find(host, name).ok_or_else(|| match named {
         Some(_) => Problem::unavailable(
             format!("BELAY_CLAUDE names {}, which is not a program", name.display()),
             "set it to the path of `claude`, or unset it",
@@ -39,6 +31,18 @@ pub fn locate(host: &Host) -> Result<PathBuf> {
             "install it with `npm install -g @anthropic-ai/claude-code`, or set BELAY_CLAUDE to its path",
         ),
     })
+}
+
+/// The program of this name or path.
+pub(super) fn find(host: &Host, name: &Path) -> Option<PathBuf> {
+    // A relative entry would let a workspace bring its own program.
+    let on_path = std::env::split_paths(host.var("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute());
+    let folders = on_path.chain(USUAL_PLACES.iter().map(|place| host.home.join(place)));
+    if name.components().count() > 1 {
+        std::path::absolute(name).ok().filter(|path| is_program(path))
+    } else {
+        folders.map(|folder| folder.join(name)).find(|path| is_program(path))
+    }
 }
 
 fn is_program(path: &Path) -> bool {

@@ -8,7 +8,10 @@ const LONGEST_WAIT_SECS: u64 = 2_000_000;
 
 /// Something that Belay asks of the CLI.
 pub enum Control<'a> {
-    Initialize,
+    /// A sealed agent is told of the host's tools.
+    Initialize {
+        sealed: bool,
+    },
     GetSettings,
     Interrupt,
     SetLevel(Level),
@@ -31,6 +34,8 @@ pub enum Response<'a> {
         text: &'a str,
         failed: bool,
     },
+    /// To a message for the host's tools: the JSON-RPC reply.
+    Host(Value),
     Unsupported,
 }
 
@@ -42,14 +47,15 @@ pub(super) fn permission_mode(level: Level) -> &'static str {
 impl Control<'_> {
     pub(super) fn record(&self, id: &str) -> Value {
         let request = match self {
-            Self::Initialize => {
+            Self::Initialize { sealed } => {
                 // Without `onFailure`, a hook that goes wrong lets the call run.
                 let gate = json!([{"hookCallbackIds": ["gate"], "onFailure": "block", "timeout": LONGEST_WAIT_SECS}]);
                 let record = json!([{"hookCallbackIds": ["record"]}]);
                 let hooks = json!({
                     "PreToolUse": gate, "PreSkillShellCommand": gate, "PostToolUse": record, "PostToolUseFailure": record,
                 });
-                json!({"subtype": "initialize", "hooks": hooks})
+                let servers = Vec::from_iter(sealed.then_some(super::host_tools::SERVER));
+                json!({"subtype": "initialize", "hooks": hooks, "sdkMcpServers": servers})
             }
             Self::GetSettings => json!({"subtype": "get_settings"}),
             Self::Interrupt => json!({"subtype": "interrupt", "cancel_queued": true}),
@@ -72,6 +78,7 @@ impl Response<'_> {
             Self::SkillLine(verdict, reason) => hook("PreSkillShellCommand", verdict, reason),
             Self::Permit(input) => json!({"behavior": "allow", "updatedInput": input}),
             Self::Refuse(message) => json!({"behavior": "deny", "message": message}),
+            Self::Host(reply) => json!({"mcp_response": reply}),
             Self::Noted => json!({}),
             Self::Remark { text, failed } => {
                 let event = if *failed { "PostToolUseFailure" } else { "PostToolUse" };

@@ -24,7 +24,12 @@ pub struct SessionFile {
 /// The CLI resumes a session from whichever project's folder holds it.
 pub fn session_file(host: &Host, session: &str) -> Option<PathBuf> {
     let copies = entries(&projects(host)).map(|project| project.join(format!("{session}.jsonl")));
-    copies.filter(|file| file.is_file()).max_by_key(|file| file.metadata().and_then(|it| it.modified()).ok())
+    // In a run's own home the agent can write, and a link of its making could lead to any file of the user's.
+    let is_own = host.claude_config_dir.starts_with(crate::gate::resolve(&host.work_dir, &host.work_dir));
+    let is_direct = |file: &PathBuf| file.canonicalize().is_ok_and(|real| real == *file);
+    copies
+        .filter(|file| file.is_file() && (!is_own || is_direct(file)))
+        .max_by_key(|file| file.metadata().and_then(|it| it.modified()).ok())
 }
 
 /// Every session's transcript.
@@ -50,7 +55,7 @@ pub fn session_place(host: &Host, cwd: &str, session: &str) -> PathBuf {
 pub fn session_files(transcript: &Path) -> std::io::Result<Vec<SessionFile>> {
     let main = SessionFile { name: String::new(), path: transcript.to_owned(), stamp: stamp(&transcript.metadata()?) };
     let (folder, mut files) = (transcript.with_extension(""), vec![main]);
-    let mut left: Vec<_> = entries(&folder).map(|path| (path, 1)).collect();
+    let mut left: Vec<_> = entries(&folder).filter(|_| !folder.is_symlink()).map(|path| (path, 1)).collect();
     while let Some((path, depth)) = left.pop() {
         let Ok(metadata) = path.symlink_metadata() else { continue };
         let name = path.strip_prefix(&folder).ok().and_then(Path::to_str).unwrap_or_default().to_owned();
@@ -77,6 +82,9 @@ pub fn saved_output(shown: &str, transcript: impl FnOnce() -> Option<PathBuf>) -
     let path = Some(file_of(&transcript()?, &name)).filter(|_| is_file_name(&name))?;
     let mut bytes = Vec::new();
     path.symlink_metadata().ok().filter(Metadata::is_file)?;
+    if path.ancestors().take(2 + name.matches('/').count()).any(Path::is_symlink) {
+        return None;
+    }
     fs::File::open(path).ok()?.take(SAVED_OUTPUT_BYTES).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -38,6 +38,8 @@ pub struct Gate {
     /// A person can answer a card.
     pub attended: bool,
     pub sandboxed: bool,
+    /// The agent is in a container, which no command can leave.
+    pub contained: bool,
     pub places: Places,
     /// The user's. The built-in rules always apply too.
     pub deny: Vec<Rule>,
@@ -118,7 +120,8 @@ impl<'a> Case<'a> {
     /// In `auto` the sandbox, not a card, stops a command from writing where it should not.
     fn sandbox_decides(&self) -> bool {
         let is_command = matches!(self.request, Request::Shell(_));
-        is_command && self.gate.level == Level::Auto && self.gate.sandboxed && !self.leaves_sandbox()
+        let is_bounded = self.gate.sandboxed || self.gate.contained;
+        is_command && self.gate.level == Level::Auto && is_bounded && !self.leaves_sandbox()
     }
 
     fn decide(&self) -> Decision {

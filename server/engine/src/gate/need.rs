@@ -118,7 +118,11 @@ impl Case<'_> {
         {
             return Some(Need { class: Class::Beyond, subject: Subject::Path { path, access: Access::Remove, by } });
         }
-        if self.sandbox_decides() || (touch.access == Access::Mention && !could_be_path(&touch.resolved)) {
+        // A container cannot guard a protected path that does not exist yet.
+        let is_unguarded = self.gate.contained && self.places.zone(&touch.resolved, touch.access) == Zone::Protected;
+        if (self.sandbox_decides() && !is_unguarded)
+            || (touch.access == Access::Mention && !could_be_path(&touch.resolved))
+        {
             return None;
         }
         let need = self.path_need(touch, by);

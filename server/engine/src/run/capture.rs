@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use belay_model::{Problem, Result, Status};
+use belay_model::{Problem, Result, Sandbox, Status};
 use tokio::time::Instant;
 
 use super::task::Task;
@@ -40,7 +40,7 @@ impl Task {
         let is_owed = !self.state.options.no_capture && self.state.resume.session() == self.run.session_id.as_deref();
         while is_owed && matches!(self.state.resume, Anchor::End { .. }) && self.transcript().is_none() {
             if Instant::now() > deadline {
-                let folder = self.engine.host.claude_config_dir.join("projects");
+                let folder = self.engine.host.seen_by(&self.run).claude_config_dir.join("projects");
                 return Err(self.capture_failed(&format!("claude wrote no transcript in {}", folder.display())));
             }
             tokio::time::sleep(Duration::from_millis(20)).await;
@@ -72,18 +72,22 @@ impl Task {
 
     async fn bring_home(&mut self) -> Result<()> {
         let Some((session, from)) = self.transcript().filter(|_| self.is_away()) else { return Ok(()) };
-        let (to, relabel) = (session_place(&self.engine.host, &self.run.cwd, &session), self.relabel());
+        let host = self.engine.host.seen_by(&self.run);
+        if self.run.sandbox == Sandbox::Container {
+            super::own_folders::remove_links(&host.claude_config_dir)?;
+        }
+        let (to, relabel) = (session_place(&host, &self.run.cwd, &session), self.relabel());
         self.iteration().session_file = Some(to.display().to_string());
         crate::blocking(move || relabel.relocate(&from, &to)).await
     }
 
     pub(super) fn transcript(&self) -> Option<(String, PathBuf)> {
         let session = self.run.session_id.clone()?;
-        session_file(&self.engine.host, &session).map(|file| (session, file))
+        session_file(&self.engine.host.seen_by(&self.run), &session).map(|file| (session, file))
     }
 
     fn relabel(&self) -> Relabel {
-        Relabel::folder(self.run.folder(), &self.run.cwd)
+        Relabel::folder(self.run.folder(), &self.run.cwd).hiding(self.log.hidden.values())
     }
 
     fn capture_failed(&mut self, why: &str) -> Problem {

@@ -127,6 +127,7 @@ impl Delegate {
         let no_sandbox = match self.sandbox_of(options)? {
             _ if !runs_commands(options)? => None,
             Sandbox::Off => Some("it is turned off".to_owned()),
+            Sandbox::Container => None,
             Sandbox::Os => self.engine.sandbox().await.map(|problem| problem.message),
         };
         no_sandbox.map_or(Ok(()), |why| {

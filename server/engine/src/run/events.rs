@@ -47,13 +47,16 @@ impl Task {
             Event::Answered { answer: Err(error), .. } => {
                 self.log.notice(Tone::Warning, format!("claude refused a request: {error}")).await?;
             }
-            Event::Answered { .. } => {}
+            Event::Answered { .. } | Event::Progress => {}
         }
         Ok(())
     }
 
     async fn on_request(&mut self, id: &str, request: Request) -> Result<()> {
         match request {
+            Request::Before(call) if self.run.sealed => self.before_sealed_call(id, call).await,
+            Request::Before(_) if self.fail_if_overspent().await? => Ok(()),
+            Request::Host(message) => self.on_host_call(id, message),
             Request::Before(call) => self.before_call(id, call).await,
             Request::SkillLine(call) => self.before_skill_line(id, call).await,
             Request::Permission { call, why } => self.on_permission(id, call, why).await,
@@ -74,7 +77,7 @@ impl Task {
         self.run.session_id = Some(session.clone());
         let iteration = self.iteration();
         (iteration.session_id, iteration.session_file) = (Some(session), None);
-        if servers.is_empty() {
+        if servers.is_empty() || self.run.sealed {
             return Ok(());
         }
         self.log.notice(Tone::Info, format!("MCP servers: {}.", servers.join(", "))).await
@@ -177,7 +180,7 @@ impl Task {
     pub(super) fn note_session_file(&mut self) {
         if let Some(session) = self.run.session_id.clone().filter(|_| self.iteration().session_file.is_none()) {
             self.iteration().session_file =
-                session_file(&self.engine.host, &session).map(|file| file.display().to_string());
+                session_file(&self.engine.host.seen_by(&self.run), &session).map(|file| file.display().to_string());
         }
     }
 }

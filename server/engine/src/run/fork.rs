@@ -1,6 +1,6 @@
 //! A new run that starts with another run's conversation, in a session of its own.
 
-use belay_model::{Attendance, Entry, Problem, Result, Run, RunId, RunOptions, Runs, Tone};
+use belay_model::{Attendance, Entry, Problem, Result, Run, RunId, RunOptions, Runs, Sandbox, Tone};
 use futures::TryStreamExt;
 
 use super::Command;
@@ -36,10 +36,12 @@ impl Engine {
             |anchor: Anchor| if anchor.session() == Some(&source) { anchor.in_session(session) } else { anchor };
         let mut run = Run::new(id.clone(), parent.cwd.clone(), crate::now());
         (run.context, run.tasks) = (parent.context, parent.tasks.clone());
+        (run.sealed, run.sandbox) = (parent.sealed, parent.sandbox);
         let mut state = State {
             options: old.options,
             resume: moved(old.resume),
             unanswered: old.unanswered,
+            cut_off: old.cut_off,
             inherited: self.store.log_end(&parent.id).await?,
             ..State::default()
         };
@@ -47,8 +49,12 @@ impl Engine {
         // Before the copy is on disk, where an import could find it.
         self.store.begin_import(&run, &state, &[(session, None)]).await?;
 
+        if parent.sandbox == Sandbox::Container {
+            super::own_folders::remove_links(&self.host.seen_by(parent).claude_config_dir)?;
+        }
         if let Some(from) = self.restore(parent, &source).await? {
-            let (to, relabel) = (session_place(&self.host, &run.cwd, session), Relabel::session(&source, session));
+            let (to, relabel) =
+                (session_place(&self.host.seen_by(&run), &run.cwd, session), Relabel::session(&source, session));
             let copy = to.clone();
             crate::blocking(move || relabel.copy(&from, &copy)).await?;
             if !state.options.no_capture {

@@ -1,5 +1,5 @@
 //! Books each cent once. A reply counts at its list price until the turn's result brings the CLI's own figure;
-//! if the agent dies first, the estimate is what is booked.
+//! if the agent dies first, the estimate is what is booked. Behind the proxy, the meter books instead.
 
 use belay_model::{Result, Spend, Usage};
 
@@ -9,17 +9,25 @@ use crate::prices::Price;
 impl Task {
     /// A message is reported with each of its blocks, and once more, without its model, when it ends.
     pub(super) fn estimate(&mut self, message: String, model: Option<String>, usage: Usage) -> Result<()> {
+        if self.meter.is_on() {
+            return Ok(());
+        }
         let known = self.state.estimated.get(&message).cloned();
         let Some(model) = model.or(known.as_ref().map(|known| known.model.clone())) else { return Ok(()) };
         let usage = usage.most(known.unwrap_or_default().usage);
-        let cost_usd = Price::of(&model, &self.working()?.policy.config.prices).map_or(0.0, |price| price.cost(usage));
+        let cost_usd = Price::of(&model, &self.prices).map_or(0.0, |price| price.cost(usage));
         self.state.estimated.insert(message, Spend { model, usage, cost_usd });
         self.total_up();
         Ok(())
     }
 
-    /// Books `spend` in place of the estimates, and returns its sum.
+    /// Books the CLI's figure for a turn, unless the proxy has booked that turn. Returns what the turn cost.
     pub(super) async fn book(&mut self, spend: Vec<Spend>) -> Result<Spend> {
+        if self.meter.is_on() { Ok(sum(&self.metered().await?)) } else { self.record(spend).await }
+    }
+
+    /// Books `spend` in place of the estimates, and returns its sum.
+    pub(super) async fn record(&mut self, spend: Vec<Spend>) -> Result<Spend> {
         for spend in &spend {
             self.engine.store.book(&self.run, spend, crate::now()).await?;
         }
@@ -36,7 +44,7 @@ impl Task {
     }
 
     pub(super) async fn book_estimates(&mut self) -> Result<()> {
-        self.book(self.state.estimated.values().cloned().collect()).await.map(drop)
+        self.record(self.state.estimated.values().cloned().collect()).await.map(drop)
     }
 
     fn total_up(&mut self) {

@@ -2,6 +2,7 @@
 
 use belay_model::{Entry, Result, Row, RunId, Seq, StepNumber, Tone};
 
+use super::variables::Hidden;
 use crate::store::{Extras, Store};
 
 pub struct Log {
@@ -9,12 +10,13 @@ pub struct Log {
     run: RunId,
     end: Seq,
     last_step: StepNumber,
+    pub hidden: Hidden,
 }
 
 impl Log {
     pub async fn open(store: Store, run: RunId) -> Result<Self> {
         let (end, last_step) = store.log_end(&run).await?;
-        Ok(Self { store, run, end, last_step })
+        Ok(Self { store, run, end, last_step, hidden: Hidden::default() })
     }
 
     pub fn end(&self) -> Seq {
@@ -34,7 +36,8 @@ impl Log {
 
     pub async fn rewrite(&mut self, row: &mut Row, extras: Extras) -> Result<()> {
         row.rev = self.end + 1;
-        self.store.save_row(&self.run, row, extras).await?;
+        let hidden = self.hidden.entry(&row.entry).map(|entry| Row { entry, ..*row });
+        self.store.save_row(&self.run, hidden.as_ref().unwrap_or(row), extras).await?;
         self.end = row.rev;
         Ok(())
     }

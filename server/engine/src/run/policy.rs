@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use belay_model::{Attendance, FolderTrust, Level, Problem, Result, RunOptions, Sandbox, TrustState};
 
-use crate::claude::Launch;
 use crate::claude::setup::Setup;
+use crate::claude::{Bounds, Launch};
 use crate::gate::{Gate, Places, Rule};
 use crate::{Config, Engine, Host};
 
@@ -40,8 +40,12 @@ impl Policy {
         let saved: Vec<_> = engine.store.saved_rules(Some(&cwd)).await?.into_iter().map(|saved| saved.rule).collect();
         let saved_allow = [config.allow.clone(), rules(&saved)?].concat();
 
-        let asked = options.sandbox.or(config.defaults.sandbox);
-        let no_sandbox = if asked == Some(Sandbox::Off) { None } else { engine.sandbox().await };
+        let asked = match options.sandbox {
+            // A sealed agent runs no commands.
+            None | Some(Sandbox::Os) if options.sealed => Some(Sandbox::Off),
+            asked => asked.or(config.defaults.sandbox),
+        };
+        let no_sandbox = if matches!(asked, None | Some(Sandbox::Os)) { engine.sandbox().await } else { None };
         let sandbox = match (asked, &no_sandbox) {
             (Some(Sandbox::Os), Some(problem)) => return Err(problem.clone()),
             (None, Some(_)) => Sandbox::Off,
@@ -49,19 +53,20 @@ impl Policy {
         };
 
         let trust = match engine.store.trusted_fingerprint(&cwd).await? {
-            Some(Some(_)) => Some(engine.survey(&cwd).await?.0),
+            Some(Some(_)) if !options.sealed => Some(engine.survey(&cwd).await?.0),
             _ => None,
         };
+        let mut env = super::variables::merged(&config.env, &options.env)?;
+        env.extend(options.teams.then(|| ("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS".to_owned(), "1".to_owned())));
         let launch = Launch {
+            bounds: Bounds::new(&engine.host, &config, options, sandbox)?,
             added,
             sandbox,
             allowed_hosts: config.sandbox.hosts.clone(),
             trusted: trust.as_ref().is_some_and(|trust| trust.state == TrustState::Trusted),
             auth: options.auth.or(config.defaults.auth),
             deny: deny.iter().map(Rule::to_string).collect(),
-            env: Vec::from_iter(
-                options.teams.then(|| ("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS".to_owned(), "1".to_owned())),
-            ),
+            env,
             model: options.model.clone().or(config.defaults.model.clone()).filter(|model| model != "default"),
             effort: options.effort.or(config.defaults.effort),
             max_turns: options.max_turns,
@@ -92,6 +97,7 @@ impl Policy {
             level: self.level,
             attended: attendance == Attendance::Attended,
             sandboxed: self.launch.sandbox == Sandbox::Os,
+            contained: self.launch.sandbox == Sandbox::Container,
             places: Places {
                 workspace: self.launch.folder.clone(),
                 home: host.home.clone(),

@@ -40,6 +40,11 @@ impl Task {
         if self.run.status.is_live() { self.conclude(Status::Interrupted, why).await } else { Ok(()) }
     }
 
+    pub(super) async fn give_up(&mut self, why: &str) -> Result<()> {
+        self.dismiss_agent().await?;
+        self.conclude(Status::Failed, why).await
+    }
+
     pub(super) async fn on_death(&mut self) -> Result<()> {
         let Some(working) = self.working.take() else { return Ok(()) };
         let exit = working.agent.end().await;
@@ -53,8 +58,8 @@ impl Task {
         }
         if let folders @ [_, ..] = self.state.agent.as_slice() {
             // Its watchdog may still be at work, or may have been killed with it.
-            let folders = folders.to_vec();
-            drop(tokio::task::spawn_blocking(move || keep_watch(std::io::empty(), &folders)).await);
+            let (folders, engine) = (folders.to_vec(), self.state.engine.clone());
+            drop(tokio::task::spawn_blocking(move || keep_watch(std::io::empty(), &folders, engine.as_deref())).await);
         }
         let store = &self.engine.store;
         let mut left = store.rows(&self.run.id, RowFilter::OpenSteps, RowQuery::default()).await?;
@@ -72,6 +77,8 @@ impl Task {
         if let Some(working) = self.working.take() {
             working.agent.end().await;
         }
+        self.jobs.shutdown().await;
+        self.close_meter().await?;
         if self.stored.is_none() {
             return Ok(());
         }
@@ -95,12 +102,16 @@ impl Task {
             step.reason = Some("It was not answered, and did not run.".to_owned());
             return self.finish_step(number, Outcome::Denied, None, None).await;
         }
+        if step.outcome.is_none() {
+            let (tool, input) = (step.tool.clone(), step.input.clone());
+            self.note_cut_off(tool, input);
+        }
         self.finish_step(number, Outcome::Unknown, None, None).await
     }
 
     pub(super) async fn conclude(&mut self, status: Status, why: &str) -> Result<()> {
         (self.run.status, self.run.is_error) = (status, status != Status::Stopped);
-        self.run.result = Some(why.to_owned());
+        (self.run.result, self.goal, self.wakes_at) = (Some(why.to_owned()), None, None);
         let tone = if self.run.is_error { Tone::Error } else { Tone::Info };
         self.log.append(Entry::Notice { tone, text: why.to_owned() }, None, Default::default()).await.map(drop)
     }

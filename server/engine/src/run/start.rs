@@ -5,11 +5,13 @@ use belay_model::{
     Workspaces, counted, limits,
 };
 
+use super::goal::Goal;
 use super::lease::Lease;
 use super::policy::Policy;
 use super::task::{Task, Working};
 use super::turn::check_message;
-use super::{Command, real_folder};
+use super::variables::Hidden;
+use super::{Command, own_folders, real_folder};
 use crate::Engine;
 use crate::claude::{Anchor, Control};
 
@@ -17,6 +19,8 @@ const TITLE_CHARS: usize = 80;
 
 impl Engine {
     pub(crate) async fn start_run(&self, options: RunOptions, attendance: Attendance) -> Result<Run> {
+        let host = self.host.clone();
+        let options = crate::blocking(move || super::inputs::resolve(&host, options)).await?;
         if let Some(name) = &options.resume {
             let run = self.find_or_import(name).await?;
             if options.cwd.is_none() && !std::path::Path::new(&run.cwd).is_dir() {
@@ -37,8 +41,9 @@ impl Engine {
         }
         let id = RunId::try_from(crate::fresh_id())?;
         let lease = Lease::take(&self.host, &id)?.ok_or("its id is taken").or_could_not("start the run")?;
-        let task = Task::new(self.clone(), Run::new(id, String::new(), crate::now())).await?;
-        let run = self.own(task, lease, Command::Start(Box::new(options), attendance)).await??;
+        let task = Task::new(self.clone(), Run::new(id.clone(), String::new(), crate::now())).await?;
+        let run = self.own(task, lease, Command::Start(Box::new(options), attendance)).await?;
+        let run = run.inspect_err(|_| own_folders::remove(&self.host, &id))?;
         serde_json::from_value(run).or_could_not("decode the run")
     }
 }
@@ -51,7 +56,11 @@ impl Task {
         let message = Message { text, images, ..Message::default() };
         check_message(&message)?;
         let (trust, branch) = (given.trust, given.worktree.take());
+        let goal = Goal::new(&given, &message);
         let mut options = self.state.options_with(given);
+        if options.sealed && options.cwd.is_none() {
+            options.cwd = Some(own_folders::create_workspace(&self.engine.host, &self.run.id)?);
+        }
         if options.mode == Some(Level::Review) && attendance == Attendance::Unattended {
             return Err(Problem::invalid(
                 "`review` asks before every step, and there is nobody to ask",
@@ -59,7 +68,7 @@ impl Task {
             ));
         }
         // Refuses bad options before anything is trusted or created.
-        Policy::new(&self.engine, &options, None).await?;
+        Policy::new(&self.engine, &RunOptions { trust, ..options.clone() }, None).await?;
         let cwd = real_folder(&self.engine.host, options.cwd.as_deref().unwrap_or_default())?;
         options.cwd = Some(cwd.clone());
         if trust {
@@ -75,14 +84,18 @@ impl Task {
         if self.run.title.is_empty() {
             self.run.title = title(&message.text);
         }
-        let notices = match self.prepare_in(branch, attendance).await {
+        let mut notices = match self.prepare_in(branch, attendance).await {
             Ok(notices) => notices,
             Err(problem) => {
                 (self.run, self.state) = before;
                 return Err(problem);
             }
         };
-        self.engine.store.set_open(&self.run.cwd, true).await?;
+        if !own_folders::is_workspace(&self.engine.host, &self.run) {
+            self.engine.store.set_open(&self.run.cwd, true).await?;
+        }
+        notices.extend(goal.as_ref().and_then(Goal::heading));
+        self.goal = goal;
         self.begin_turn(message, notices).await
     }
 
@@ -114,34 +127,50 @@ impl Task {
     /// Has an agent and a gate that fit the options as they are now. Returns what the timeline should say of them.
     pub(super) async fn prepare(&mut self, attendance: Attendance) -> Result<Vec<(Tone, String)>> {
         let worktree = self.state.worktree.as_ref().map(|worktree| worktree.cwd.as_path());
-        let policy = Policy::new(&self.engine, &self.state.options, worktree).await?;
+        let mut policy = Policy::new(&self.engine, &self.state.options, worktree).await?;
+        policy.launch.bounds.home =
+            policy.launch.bounds.is_private().then(|| own_folders::home(&self.engine.host, &self.run.id));
         if self.working.as_mut().is_some_and(|it| it.agent.launch != policy.launch || !it.agent.is_alive()) {
             self.dismiss_agent().await?;
         }
-        let mut notices = Vec::new();
+        let launch = &policy.launch;
+        (self.run.sandbox, self.run.sealed) = (launch.sandbox, launch.bounds.seal.is_some());
+        (self.prices, self.log.hidden) = (policy.config.prices.clone(), Hidden::new(&launch.env));
+        let mut notices = Vec::from_iter(self.forgotten_variables());
         let (agent, threads) = match self.working.take() {
             Some(working) => (working.agent, working.threads),
             None => {
                 let from = self.resume_point(&mut notices).await?;
-                let agent = self.engine.agent(&policy.launch, &from).await?;
+                let mut agent = self.engine.agent(&policy.launch, &from).await?;
                 if agent.claude.payer.is_none() {
                     agent.end().await;
                     return Err(crate::api::no_payer());
                 }
                 (self.state.resume, self.state.agent) = (from, agent.folders());
+                self.state.engine = launch.bounds.container.as_ref().map(|container| container.engine.clone());
+                self.meter.proxy = agent.proxy.take();
                 (agent, Default::default())
+            }
+        };
+        let terms = match self.spend_terms(launch.bounds.cap, self.meter.is_on().then_some(&agent.model)) {
+            Ok(terms) => terms,
+            Err(problem) => {
+                agent.end().await;
+                self.dismiss_agent().await?;
+                return Err(problem);
             }
         };
         agent.tell(Control::SetLevel(policy.level));
         self.engine.store.keep_out(&agent.setup.secrets);
         self.state.attendance = attendance;
-        let launch = &policy.launch;
-        (self.run.mode, self.run.sandbox, self.run.trusted) = (policy.level, launch.sandbox, launch.trusted);
+        (self.run.mode, self.run.trusted, self.run.max_budget_usd) = (policy.level, launch.trusted, launch.bounds.cap);
         (self.run.model, self.run.effort) = (launch.model.clone(), launch.effort);
         self.run.payer.clone_from(&agent.claude.payer);
         self.run.degraded_reason.clone_from(&agent.setup.degraded_reason);
 
-        let description = describe(&policy, &self.run);
+        let mut description = describe(&policy, &self.run);
+        let pin = launch.bounds.pin.as_ref().map(|pin| format!("claude matches the pin {pin}."));
+        description.1.extend(terms.into_iter().chain(pin).map(|sentence| format!(" {sentence}")));
         if description.1 != self.state.described {
             self.state.described.clone_from(&description.1);
             notices.push(description);
@@ -152,8 +181,19 @@ impl Task {
         Ok(notices)
     }
 
+    /// Only their names are stored, so a run that is taken up again lacks the values.
+    fn forgotten_variables(&mut self) -> Option<(Tone, String)> {
+        let forgotten = self.state.options.env.extract_if(.., |pair| !pair.contains('='));
+        let names = Vec::from_iter(std::collections::BTreeSet::from_iter(forgotten));
+        let text = format!("This turn lacks {}: values are not stored, so give --env again.", names.join(", "));
+        (!names.is_empty()).then_some((Tone::Warning, text))
+    }
+
     /// A run that was stopped at once has no session yet. Its prompts are then told again.
     async fn resume_point(&mut self, notices: &mut Vec<(Tone, String)>) -> Result<Anchor> {
+        if self.run.sandbox == Sandbox::Container {
+            own_folders::remove_links(&self.engine.host.seen_by(&self.run).claude_config_dir)?;
+        }
         let is_gone = match self.state.resume.session() {
             Some(session) => self.engine.restore(&self.run, session).await?.is_none(),
             None => false,
@@ -189,18 +229,21 @@ fn describe(policy: &Policy, run: &Run) -> (Tone, String) {
             format!("Trusted folder: loaded {}.", kinds.chunk_by(String::eq).map(count).collect::<Vec<_>>().join(", "))
         }
         Some(_) => "Isolated: what this folder runs has changed since you trusted it (`belay trust`).".to_owned(),
+        None if run.sealed => "Sealed: only the host's tools run.".to_owned(),
         None => "Isolated: no hooks, MCP servers or CLAUDE.md.".to_owned(),
     };
     let sandbox = match (&policy.no_sandbox, run.sandbox) {
-        (Some(problem), _) => format!("No sandbox: {problem}."),
-        (None, Sandbox::Off) => "The sandbox is off.".to_owned(),
-        (None, Sandbox::Os) => "Commands are sandboxed.".to_owned(),
+        _ if run.sealed => String::new(),
+        (Some(problem), _) => format!(" No sandbox: {problem}."),
+        (None, Sandbox::Off) => " The sandbox is off.".to_owned(),
+        (None, Sandbox::Os) => " Commands are sandboxed.".to_owned(),
+        (None, Sandbox::Container) => " The agent is in a container.".to_owned(),
     };
     let degraded = run.degraded_reason.as_ref().map(|reason| format!(" ({})", reason.trim_end_matches('.')));
     let changed = policy.trust.as_ref().is_some_and(|trust| trust.state == TrustState::Changed);
     let tone = if changed || policy.no_sandbox.is_some() || degraded.is_some() { Tone::Warning } else { Tone::Info };
     let payer = run.payer.as_deref().unwrap_or_default();
-    (tone, format!("{loaded} {sandbox} Paid by {payer}{}.", degraded.unwrap_or_default()))
+    (tone, format!("{loaded}{sandbox} Paid by {payer}{}.", degraded.unwrap_or_default()))
 }
 
 /// The first line of a text, cut to fit a list.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use belay_model::{Attendance, RunOptions, Seq, Spend, StepNumber, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::variables;
 use crate::checkpoint::Worktree;
 use crate::claude::Anchor;
 
@@ -13,6 +14,7 @@ use crate::claude::Anchor;
 #[serde(default)]
 pub struct State {
     /// The options that last, without the prompt. A card's grants for the run are among the allow rules.
+    #[serde(serialize_with = "variables::without_values")]
     pub options: RunOptions,
     pub attendance: Attendance,
     /// Where the next agent takes up the conversation.
@@ -34,8 +36,14 @@ pub struct State {
     pub renamed: bool,
     /// The folders of the agent, while there is one. They also mark its processes.
     pub agent: Vec<PathBuf>,
+    /// The engine of its container.
+    pub engine: Option<PathBuf>,
     /// The time up to which the session's records are rows, and the transcript's size when that was last checked.
     pub left: Option<(Timestamp, u64)>,
+    /// The worst case of each request that has left the proxy and not ended.
+    pub reserved: BTreeMap<String, Spend>,
+    /// Calls of the host's tools whose outcome is unknown: the tool and its input.
+    pub cut_off: Vec<(String, serde_json::Value)>,
 }
 
 impl State {
@@ -47,6 +55,8 @@ impl State {
             old.extend(new);
             old
         };
+        let is_replaced = |pair: &String| new.env.iter().any(|it| variables::name(it) == variables::name(pair));
+        let env = old.env.into_iter().filter(|pair| !is_replaced(pair)).chain(new.env.clone()).collect();
         RunOptions {
             cwd: new.cwd.or(old.cwd),
             add_dir: joined(old.add_dir, new.add_dir),
@@ -60,6 +70,16 @@ impl State {
             teams: new.teams || old.teams,
             no_capture: new.no_capture || old.no_capture,
             max_turns: new.max_turns.or(old.max_turns),
+            env,
+            idle_timeout: new.idle_timeout.or(old.idle_timeout),
+            json_schema: new.json_schema.or(old.json_schema),
+            max_budget_usd: new.max_budget_usd.or(old.max_budget_usd),
+            pin: new.pin.or(old.pin),
+            image: new.image.or(old.image),
+            tools: new.tools.or(old.tools),
+            web_search_allowance: new.web_search_allowance.or(old.web_search_allowance),
+            sealed: new.sealed || old.sealed,
+            web_search: new.web_search || old.web_search,
             ..RunOptions::default()
         }
     }

@@ -128,7 +128,8 @@ impl Task {
         output: Option<String>,
         anchor: Option<Anchor>,
     ) -> Result<()> {
-        let output = output.unwrap_or_default();
+        let mut output = output.unwrap_or_default();
+        self.log.hidden.hide(&mut output);
         let output_bytes = output.len();
         let (preview, output) = self.engine.store.preview(output);
         let open = self.open(number)?;

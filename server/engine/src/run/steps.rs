@@ -26,6 +26,8 @@ pub struct OpenStep {
     pub task: Option<(String, String)>,
     /// The model has its result, though its background work may go on.
     pub returned: bool,
+    /// Its host's tool has been started.
+    pub served: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +53,7 @@ impl OpenStep {
             checkpoint,
             task: None,
             returned: false,
+            served: false,
         })
     }
 
@@ -169,6 +172,8 @@ impl Task {
         self.await_checkpoints().await?;
         let call = self.open(number)?.tool_call();
         let path = match self.working()?.gate.reach(&call) {
+            // A host may give its tool any name.
+            _ if self.run.sealed => None,
             Reach::Nothing => return Ok(()),
             Reach::Path(path) => Some(path),
             Reach::Anything => None,

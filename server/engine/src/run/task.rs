@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
-use belay_model::{OrProblem, Problem, Result, Run, Seq, Status, StepNumber};
+use belay_model::{OrProblem, Problem, Result, Run, Seq, Status, StepNumber, Timestamp};
 use serde_json::Value;
 use tokio::sync::{mpsc, watch};
 use tokio::task::{JoinHandle, JoinSet};
@@ -11,15 +11,20 @@ use tokio::time::Instant;
 
 use super::capture::Capture;
 use super::cards::OpenCard;
+use super::goal::Goal;
 use super::log::Log;
+use super::meter::Meter;
 use super::owner::{Letter, Pulse};
 use super::policy::Policy;
+use super::side_command::Finished;
 use super::state::State;
 use super::steps::OpenStep;
 use crate::Engine;
 use crate::checkpoint::{Marker, StepChanges};
 use crate::claude::{Agent, Event, Response};
 use crate::gate::Gate;
+use crate::prices::Price;
+use crate::proxy::Toll;
 
 pub struct Task {
     pub engine: Engine,
@@ -37,6 +42,14 @@ pub struct Task {
     pub turn_start: StepNumber,
     /// What the store holds. `None` for a run that is not stored yet, or no longer.
     pub stored: Option<(Run, State)>,
+    pub goal: Option<Goal>,
+    /// The user's own commands that run beside the agent.
+    pub jobs: JoinSet<Job>,
+    pub meter: Meter,
+    /// The user's own.
+    pub prices: BTreeMap<String, Price>,
+    /// When the usage limit resets, while the run waits for that.
+    pub wakes_at: Option<Timestamp>,
     /// The log's end at the last pulse.
     announced: Seq,
 }
@@ -55,12 +68,22 @@ pub struct Working {
     pub threads: HashMap<String, Seq>,
 }
 
+/// A command of the user's has ended.
+pub enum Job {
+    Verified(StepNumber, Finished),
+    /// The request that waits for a host's tool, and the reply to it.
+    Served(String, Value),
+}
+
 enum Input {
     Letter(Letter),
     /// `None` if the agent has died.
     Agent(Option<Event>),
     Checkpoint(StepNumber, Result<StepChanges>),
     CaptureDue,
+    Job(Job),
+    Toll(Toll),
+    Silence,
     IdleTooLong,
 }
 
@@ -82,6 +105,11 @@ impl Task {
             marking: None,
             checkpointing: JoinSet::new(),
             stored: None,
+            goal: None,
+            jobs: JoinSet::new(),
+            meter: Meter::default(),
+            prices: BTreeMap::new(),
+            wakes_at: None,
         })
     }
 
@@ -103,6 +131,7 @@ impl Task {
     }
 
     async fn next_input(&mut self, letters: &mut mpsc::UnboundedReceiver<Letter>) -> Option<Input> {
+        let patience = self.patience();
         let Some(working) = &mut self.working else {
             return letters.try_recv().ok().filter(|_| self.stored.is_some()).map(Input::Letter);
         };
@@ -112,6 +141,9 @@ impl Task {
         Some(tokio::select! {
             Some(letter) = letters.recv() => Input::Letter(letter),
             Some(Ok((step, changes))) = self.checkpointing.join_next() => Input::Checkpoint(step, changes),
+            Some(Ok(job)) = self.jobs.join_next() => Input::Job(job),
+            Some(toll) = self.meter.next() => Input::Toll(toll),
+            () = tokio::time::sleep(patience.unwrap_or_default()), if patience.is_some() => Input::Silence,
             event = working.agent.next() => Input::Agent(event),
             () = tokio::time::sleep_until(capture_at.unwrap_or(release_at)), if capture_at.is_some() => Input::CaptureDue,
             () = tokio::time::sleep_until(release_at), if resting => Input::IdleTooLong,
@@ -130,6 +162,7 @@ impl Task {
                 self.extend_draft(thinking, &text);
                 return Ok(());
             }
+            Input::Agent(Some(Event::Progress)) => return Ok(()),
             Input::Agent(Some(event)) => {
                 self.capture_soon();
                 self.on_event(event).await?;
@@ -137,6 +170,10 @@ impl Task {
             Input::Agent(None) => self.on_death().await?,
             Input::Checkpoint(step, changes) => self.on_checkpoint(step, changes).await?,
             Input::CaptureDue => self.capture().await?,
+            Input::Job(Job::Verified(step, finished)) => self.on_verified(step, finished).await?,
+            Input::Job(Job::Served(request, reply)) => self.respond(&request, Response::Host(reply)),
+            Input::Toll(toll) => self.on_toll(toll).await?,
+            Input::Silence => self.on_silence().await?,
             Input::IdleTooLong => self.dismiss_agent().await?,
         }
         self.save().await

@@ -1,8 +1,8 @@
 //! Turns: how a message reaches the agent, and when the run counts as finished.
 
 use belay_model::{
-    Adjustment, Attendance, Code, Entry, Level, Message, Problem, Queued, Result, Status, Tone, TurnResult, When,
-    limits,
+    Adjustment, Attendance, Code, Entry, Level, Message, Problem, Queued, Result, Sandbox, Status, Tone, TurnResult,
+    When, limits,
 };
 
 use super::mentions;
@@ -55,10 +55,11 @@ impl Task {
     /// A turn begins on a prompt, or unprompted when background work ends.
     pub(super) fn come_alive(&mut self) {
         (self.run.status, self.run.is_error, self.run.result) = (Status::Running, false, None);
-        self.turn_start = self.log.last_step();
+        (self.turn_start, self.run.structured_output) = (self.log.last_step(), None);
     }
 
     async fn say(&mut self, message: Message) -> Result<()> {
+        self.wakes_at = None;
         let prompt = Entry::Prompt { text: message.text.clone(), images: message.images.len() };
         self.log.append(prompt, None, Extras::default()).await?;
 
@@ -82,10 +83,20 @@ impl Task {
         Ok(())
     }
 
-    pub(super) async fn on_result(&mut self, outcome: Outcome) -> Result<()> {
+    pub(super) async fn on_result(&mut self, mut outcome: Outcome) -> Result<()> {
         self.finish_skill_lines(outcome.is_error).await?;
         self.await_checkpoints().await?;
         let spent = self.book(outcome.spend).await?;
+        if let Some(refusal) = self.meter.refusal.take().filter(|_| outcome.is_limited) {
+            outcome.text = refusal;
+        }
+        self.goal.iter_mut().for_each(|goal| goal.hear(&outcome.text));
+        self.log.hidden.hide(&mut outcome.text);
+        if let Some(mut output) = outcome.structured {
+            self.log.hidden.hide_in_json(&mut output);
+            outcome.text = output.to_string();
+            self.run.structured_output = Some(output);
+        }
         self.run.num_turns += outcome.requests;
         self.run.context.window = Some(outcome.context_window).filter(|it| *it > 0).unwrap_or(self.run.context.window);
         self.run.is_error = outcome.is_error;
@@ -101,7 +112,8 @@ impl Task {
             duration_ms: outcome.duration_ms,
             steps: (first <= last).then_some((first, last)),
         };
-        self.log.append(Entry::Result(result), None, Extras::default()).await.map(drop)
+        self.log.append(Entry::Result(result), None, Extras::default()).await?;
+        if outcome.is_limited { self.await_reset().await } else { Ok(()) }
     }
 
     /// A result is not the end: sub-agents may work on, and a message may be on its way in.
@@ -110,12 +122,23 @@ impl Task {
         if !working.idle || !working.unheard.is_empty() || !self.run.status.is_live() {
             return Ok(());
         }
+        if !self.jobs.is_empty() || self.wakes_at.is_some() {
+            return Ok(());
+        }
         self.await_checkpoints().await?;
         self.capture_turn().await?;
         self.note_session_file();
+        if !self.run.is_error && self.state.options.json_schema.is_some() && self.run.structured_output.is_none() {
+            return self.give_up("The agent gave no structured output for the JSON schema.").await;
+        }
+        if !self.run.is_error && self.pursue_goal().await? {
+            return Ok(());
+        }
+        self.goal = None;
         self.run.status = if self.run.is_error { Status::Failed } else { Status::Done };
-        if self.is_away() && self.run.queue.is_empty() && self.run.background.is_empty() {
-            // Its transcript can be brought to the user's folder only once it has ended.
+        // A transcript can be brought to the user's folder only once its agent has ended.
+        let is_due_home = self.is_away() && self.run.queue.is_empty() && self.run.background.is_empty();
+        if is_due_home || (self.run.sandbox == Sandbox::Container && (self.run.is_error || self.run.queue.is_empty())) {
             return self.dismiss_agent().await;
         }
         if self.run.is_error || self.run.queue.is_empty() {

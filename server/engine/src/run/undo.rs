@@ -118,6 +118,7 @@ impl Task {
             crate::blocking(move || checkpoints.forget(&id, folder.as_ref())).await?;
         }
         self.engine.store.delete_run(&self.run.id).await?;
+        super::own_folders::remove(&self.engine.host, &self.run.id);
         self.stored = None;
         self.engine.changed.send_replace(());
         Ok(())

@@ -1,4 +1,4 @@
-//! Gives a session another folder or another id. The messages stay as they are.
+//! Gives a session another folder or another id.
 
 use std::io::{BufWriter, Write};
 use std::path::Path;
@@ -15,7 +15,7 @@ const COPY: &str = "copy the session";
 
 /// The default changes nothing.
 #[derive(Clone, Default)]
-pub struct Relabel(Option<(String, String)>);
+pub struct Relabel(Vec<(String, String)>);
 
 impl Relabel {
     /// Folders inside `from` move with it.
@@ -34,11 +34,18 @@ impl Relabel {
             field.pop();
             field
         };
-        Self((from != to).then(|| (start(from), start(to))))
+        Self(Vec::from_iter((from != to).then(|| (start(from), start(to)))))
+    }
+
+    /// Also takes these values out, wherever they stand.
+    pub fn hiding(mut self, values: &[String]) -> Self {
+        let quoted = values.iter().map(|value| Value::from(value.as_str()).to_string());
+        self.0.extend(quoted.map(|quoted| (quoted[1..quoted.len() - 1].to_owned(), "[redacted]".to_owned())));
+        self
     }
 
     pub fn apply(&self, line: &[u8]) -> Vec<u8> {
-        self.0.as_ref().map_or_else(|| line.to_vec(), |(from, to)| line.replace(from, to))
+        self.0.iter().fold(line.to_vec(), |line, (from, to)| line.replace(from, to))
     }
 
     /// Writes the session at `from`, with its folder, to `to`. The two may be the same.

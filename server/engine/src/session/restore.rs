@@ -16,14 +16,15 @@ const RESTORE: &str = "restore the session";
 impl Engine {
     /// Writes the files that are gone, or that lack lines. Returns the transcript, unless there is none anywhere.
     pub(crate) async fn restore(&self, run: &Run, session: &str) -> Result<Option<PathBuf>> {
-        let found = session_file(&self.host, session);
+        let host = self.host.seen_by(run);
+        let found = session_file(&host, session);
         let is_captured = !self.store.cursors(session).await?.is_empty();
         let is_own = self.store.sessions_of(&run.id).await?.contains_key(session);
         if let Some(transcript) = found.as_ref().filter(|_| is_captured && is_own) {
             // It may have grown in a terminal.
             self.mirror(&run.id, session, transcript, &Relabel::folder(run.folder(), &run.cwd)).await?;
         }
-        let transcript = found.unwrap_or_else(|| session_place(&self.host, &run.cwd, session));
+        let transcript = found.unwrap_or_else(|| session_place(&host, &run.cwd, session));
         for (name, cursor) in self.store.cursors(session).await? {
             let target = file_of(&transcript, &name);
             if target.exists() && !(cursor.partial && is_own) {

@@ -40,5 +40,8 @@ pub fn after(delay_ms: u64, reply: Reply) -> Reply {
 }
 
 pub fn failing(status: u16, times: Option<u32>, then: Reply) -> Reply {
-    Reply { error: Some(HttpError { status, message: "scripted failure".to_owned(), times }), ..then }
+    Reply {
+        error: Some(HttpError { status, message: "scripted failure".to_owned(), times, resets_in_secs: None }),
+        ..then
+    }
 }

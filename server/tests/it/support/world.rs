@@ -122,6 +122,25 @@ impl World {
         self.json(&[&["run"], args].concat()).await
     }
 
+    /// `belay run`, which must end as `failed`.
+    pub async fn fail(&self, args: &[&str]) -> Value {
+        let output = self.belay(&[&["run", "--json"], args].concat()).await;
+        assert_eq!((output.code, &output.json()["status"]), (1, &Value::from("failed")), "{output:#?}");
+        output.json()
+    }
+
+    /// Pays with a dummy login in place of the key.
+    pub fn log_in(&mut self) {
+        self.env.remove("ANTHROPIC_API_KEY");
+        self.env.insert("CLAUDE_CODE_OAUTH_TOKEN".to_owned(), "sk-ant-oat01-dummy-token-for-tests".to_owned());
+    }
+
+    /// The files in and below `folder` that hold `text`.
+    pub async fn files_with(&self, text: &str, folder: &Path) -> String {
+        let mut grep = self.program("grep");
+        Output::of(grep.args(["-rlaF", text]).arg(folder).spawn().unwrap()).await.stdout
+    }
+
     /// The latest run's rows of one kind.
     pub async fn rows(&self, kind: &str) -> Vec<Value> {
         of_kind(&self.json(&["timeline", "last"]).await, kind)

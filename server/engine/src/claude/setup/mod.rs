@@ -1,8 +1,10 @@
 //! Decides the flags, settings and environment with which `claude` is launched.
 
+mod confine;
 mod environment;
 mod fingerprint;
 mod litter;
+mod mounts;
 mod own_commands;
 mod prelude;
 mod provider;
@@ -16,6 +18,7 @@ mod survey;
 mod tests;
 mod verify;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -26,6 +29,7 @@ use tempfile::TempDir;
 
 use self::environment::{Secrets, launch_env, pinned_variables};
 pub use self::environment::{command_env, secrets};
+pub use self::mounts::Mount;
 use self::own_commands::OwnCommands;
 use self::provider::Provider;
 use self::repository::Repository;
@@ -33,6 +37,8 @@ use self::sandbox::Boundary;
 pub use self::sandbox_check::check_sandbox;
 use self::settings_file::SettingsFiles;
 pub use self::survey::{Survey, survey};
+use super::Bounds;
+use crate::proxy::{Door, Upstream};
 use crate::{Environment, Host};
 
 pub struct SetupOptions<'a> {
@@ -53,6 +59,9 @@ pub struct SetupOptions<'a> {
     pub deny: &'a [String],
     /// Hosts that sandboxed commands reach unasked, beside the package registries.
     pub allowed_hosts: &'a [String],
+    pub bounds: &'a Bounds,
+    /// The proxy, if the agent is to use it when a key pays.
+    pub door: Option<&'a Door>,
 }
 
 /// How to launch one process. Keep it until the process has ended: it owns the temporary folder.
@@ -72,6 +81,12 @@ pub struct Setup {
     pub degraded_reason: Option<String>,
     /// Values to redact: those of [`secrets`], and any that this run's variables or folder add.
     pub secrets: Vec<String>,
+    /// The variables that hold them.
+    pub secret_names: BTreeSet<String>,
+    /// Present if the agent is pointed at the proxy, which must then serve this.
+    pub upstream: Option<Upstream>,
+    /// What a container sees.
+    pub mounts: Vec<Mount>,
     settings: Value,
     files: SettingsFiles,
     own_commands: Option<OwnCommands>,
@@ -86,10 +101,19 @@ impl Setup {
         let files = SettingsFiles::read(options.host, options.workspace, repository.as_ref())?;
         let mut env = launch_env(options, &files);
         let secrets = Secrets::of_run(options, &files);
-        let provider = Provider::choose(options, &files, &mut env)?;
+        let mut provider = Provider::choose(options, &files, &mut env)?;
 
         let grants = if options.trusted { rules::write_grants(options, &files) } else { Vec::new() };
         let temp_dir = sandbox::create_temp_dir(&grants)?;
+        let home =
+            options.bounds.is_private().then(|| options.bounds.home.clone().unwrap_or(temp_dir.path().join("home")));
+        let own = (temp_dir.path(), home.as_deref());
+        let upstream = confine::apply(options, &files, &secrets, own, &mut provider, &mut env)?;
+        let mounts = match &home {
+            Some(home) if options.sandbox == Sandbox::Container => mounts::choose(options, [home, temp_dir.path()])?,
+            _ => Vec::new(),
+        };
+        let config_dir = home.as_ref().map_or(options.host.claude_config_dir.clone(), |home| home.join(".claude"));
         let boundary = Boundary::new(options, repository.as_ref(), &files, temp_dir.path());
         let pinned = pinned_variables(&prelude::write(options, &secrets, &boundary)?, temp_dir.path());
         env.extend(pinned.iter().map(|(name, value)| (name.into(), value.into())));
@@ -102,25 +126,28 @@ impl Setup {
         settings.insert("useAutoModeDuringPlan".into(), false.into());
         if options.trusted {
             // A settings file's `env` beats the process's, and only this one beats the others.
-            let variables = pinned.into_iter().chain(provider.cleared).map(|(name, value)| (name, value.into()));
+            let variables = pinned.into_iter().chain(provider.fixed).map(|(name, value)| (name, value.into()));
             settings.insert("env".into(), Map::from_iter(variables).into());
         } else {
             // Reaches the hooks in the front matter of the user's skills, and spares Belay's callbacks.
             settings.insert("disableAllHooks".into(), true.into());
         }
         let settings = Value::Object(settings);
-        let own_commands = if options.trusted { None } else { OwnCommands::mount(options)? };
+        let own_commands = if options.trusted || home.is_some() { None } else { OwnCommands::mount(options)? };
 
         Ok(Self {
             args: arguments(options, &settings, own_commands.as_ref())?,
             env,
             readable: readable(options, temp_dir.path(), own_commands.as_ref()),
-            writable: vec![sandbox::scratch_dir(temp_dir.path()), options.host.claude_config_dir.join("plans")],
+            writable: vec![sandbox::scratch_dir(temp_dir.path()), config_dir.join("plans")],
             deny,
             allow: if options.trusted { rules::allowed(&files) } else { Vec::new() },
-            has_key: provider.has_key,
+            has_key: upstream.is_some() || (provider.has_key && home.is_none()),
             degraded_reason: provider.degraded_reason,
-            secrets: secrets.values,
+            secrets: secrets.values.into_iter().chain(options.door.map(|door| door.key.clone())).collect(),
+            secret_names: secrets.names,
+            upstream,
+            mounts,
             settings,
             files,
             own_commands,

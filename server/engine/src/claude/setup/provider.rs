@@ -84,8 +84,8 @@ const CLOUD_SWITCHES: &[&str] = &[
 
 pub(super) struct Provider {
     pub settings: Map<String, Value>,
-    /// Variables that a loaded settings file must not bring back, each with an empty value.
-    pub cleared: Vec<(String, String)>,
+    /// Variables that a loaded settings file must not change. An empty one is unset.
+    pub fixed: Vec<(String, String)>,
     pub has_key: bool,
     pub degraded_reason: Option<String>,
 }
@@ -95,20 +95,20 @@ impl Provider {
     pub fn choose(options: &SetupOptions, files: &SettingsFiles, env: &mut Environment) -> Result<Self> {
         let subscription = options.auth == Some(Auth::Subscription);
         let mut settings = if options.trusted { Map::new() } else { carry(files, env)? };
-        let mut cleared = Vec::new();
+        let mut fixed = Vec::new();
         if subscription {
             settings.insert("apiKeyHelper".into(), "".into());
             env.remove(OsStr::new(&helper_variable("apiKeyHelper")));
             for name in KEYS.iter().chain(CLOUD_SWITCHES) {
                 env.remove(OsStr::new(name));
-                cleared.push(((*name).to_owned(), String::new()));
+                fixed.push(((*name).to_owned(), String::new()));
             }
         }
-        let has_key = !subscription && has_key(options.trusted, files, env);
+        let has_key = !subscription && Effective { trusted: options.trusted, files, env }.has_key();
         let degraded_reason = (options.auth == Some(Auth::ApiKey) && !has_key).then(|| {
             "an API key was asked for, but neither ANTHROPIC_API_KEY nor apiKeyHelper is set, so your login pays".into()
         });
-        Ok(Self { settings, cleared, has_key, degraded_reason })
+        Ok(Self { settings, fixed, has_key, degraded_reason })
     }
 }
 
@@ -155,16 +155,33 @@ fn carry(files: &SettingsFiles, env: &mut Environment) -> Result<Map<String, Val
     Ok(settings)
 }
 
-fn has_key(trusted: bool, files: &SettingsFiles, env: &Environment) -> bool {
-    let value = |name: &str| {
+/// The variables and the helper that the CLI would end up with.
+pub(super) struct Effective<'a> {
+    pub trusted: bool,
+    pub files: &'a SettingsFiles,
+    pub env: &'a Environment,
+}
+
+impl Effective<'_> {
+    /// `None` if it is unset or blank.
+    pub fn variable(&self, name: &str) -> Option<String> {
         // An isolated run's `env` already holds what it takes from the settings.
-        let configured =
-            files.all().filter(|_| trusted).flat_map(|file| file.variables()).filter(|(it, _)| *it == name);
-        let inherited = env.get(OsStr::new(name)).map(|value| value.to_string_lossy().into_owned());
-        configured.last().map(|(_, value)| value).or(inherited).unwrap_or_default()
-    };
-    let helper = files.loaded(trusted).filter_map(|file| file.json["apiKeyHelper"].as_str()).last();
-    helper.is_some_and(|helper| !helper.is_empty())
-        || KEYS.iter().any(|name| !value(name).trim().is_empty())
-        || CLOUD_SWITCHES.iter().any(|name| is_on(&value(name)))
+        let files = self.files.all().filter(|_| self.trusted);
+        let configured = files.flat_map(|file| file.variables()).filter(|(it, _)| *it == name);
+        let inherited = self.env.get(OsStr::new(name)).map(|value| value.to_string_lossy().into_owned());
+        configured.last().map(|(_, value)| value).or(inherited).filter(|value| !value.trim().is_empty())
+    }
+
+    pub fn helper(&self) -> Option<&str> {
+        let helpers = self.files.loaded(self.trusted).filter_map(|file| file.json["apiKeyHelper"].as_str());
+        helpers.last().filter(|helper| !helper.is_empty())
+    }
+
+    pub fn uses_cloud(&self) -> bool {
+        CLOUD_SWITCHES.iter().any(|name| self.variable(name).is_some_and(|value| is_on(&value)))
+    }
+
+    fn has_key(&self) -> bool {
+        self.helper().is_some() || KEYS.iter().any(|name| self.variable(name).is_some()) || self.uses_cloud()
+    }
 }

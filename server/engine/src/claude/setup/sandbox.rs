@@ -66,7 +66,7 @@ impl<'a> Boundary<'a> {
 
     /// The value of the `sandbox` setting. Every switch is spelled out, so that no other file's value counts.
     pub fn settings(&self, secrets: &Secrets, grants: &[WriteGrant]) -> Result<Value> {
-        if self.options.sandbox == Sandbox::Off {
+        if self.options.sandbox != Sandbox::Os {
             return Ok(json!({"enabled": false}));
         }
         // The sandbox passes over a writable folder that does not exist.

@@ -60,7 +60,16 @@ impl Machine {
             readable: vec![self.path("data/images"), self.path("home/.claude/results")],
             writable: vec![self.path("home/.claude/plans")],
         };
-        Gate { level, attended: true, sandboxed: true, places, deny: vec![], allow: vec![], saved_allow: vec![] }
+        Gate {
+            level,
+            attended: true,
+            sandboxed: true,
+            contained: false,
+            places,
+            deny: vec![],
+            allow: vec![],
+            saved_allow: vec![],
+        }
     }
 
     /// `ROOT` in `text` stands for the machine's root.

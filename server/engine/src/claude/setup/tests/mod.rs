@@ -23,6 +23,7 @@ struct Fixture {
     host: Host,
     workspace: PathBuf,
     root: PathBuf,
+    bounds: crate::claude::Bounds,
     launches: Cell<u32>,
     _guard: TempDir,
 }
@@ -36,7 +37,14 @@ impl Fixture {
         [&home, &workspace].iter().for_each(|folder| fs::create_dir(folder).unwrap());
         let usual = [("HOME", home.to_str().unwrap()), ("PATH", "/usr/bin:/bin")];
         let env = usual.iter().chain(variables).map(|(name, value)| (name.into(), value.into())).collect();
-        Self { host: Host::new(env, &root).unwrap(), workspace, root, launches: Cell::new(0), _guard: guard }
+        Self {
+            host: Host::new(env, &root).unwrap(),
+            workspace,
+            root,
+            bounds: Default::default(),
+            launches: Cell::new(0),
+            _guard: guard,
+        }
     }
 
     fn path(&self, relative: &str) -> PathBuf {
@@ -78,6 +86,8 @@ impl Fixture {
             hidden: &[],
             deny: &[],
             allowed_hosts: &[],
+            bounds: &self.bounds,
+            door: None,
         }
     }
 

@@ -1,0 +1,54 @@
+//! The folders that a run has instead of the user's: a home when it is sealed or in a container, and a workspace.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use belay_model::{OrProblem, Result, Run, RunId, Sandbox};
+
+use crate::Host;
+
+fn root(host: &Host, run: &RunId) -> PathBuf {
+    crate::gate::resolve(&host.work_dir, &host.work_dir.join("runs").join(run.as_str()))
+}
+
+pub fn home(host: &Host, run: &RunId) -> PathBuf {
+    root(host, run).join("home")
+}
+
+/// An empty folder, for a sealed run that was given none.
+pub fn create_workspace(host: &Host, run: &RunId) -> Result<String> {
+    let folder = root(host, run).join("sealed");
+    crate::create_private_dir(&folder)?;
+    Ok(folder.display().to_string())
+}
+
+pub fn is_workspace(host: &Host, run: &Run) -> bool {
+    root(host, &run.id).parent().is_some_and(|runs| Path::new(&run.cwd).starts_with(runs))
+}
+
+pub fn remove(host: &Host, run: &RunId) {
+    drop(fs::remove_dir_all(root(host, run)));
+}
+
+/// A link that an agent left in its container would lead Belay's own writes to any file of the user's.
+pub fn remove_links(path: &Path) -> Result<()> {
+    const CLEAN: &str = "clean the run's home folder";
+    match path.symlink_metadata() {
+        Ok(found) if found.is_symlink() => fs::remove_file(path).or_could_not(CLEAN),
+        Ok(found) if found.is_dir() => fs::read_dir(path)
+            .or_could_not(CLEAN)?
+            .try_for_each(|entry| remove_links(&entry.or_could_not(CLEAN)?.path())),
+        _ => Ok(()),
+    }
+}
+
+impl Host {
+    /// The machine as the run's agent knows it, which decides where its sessions are.
+    pub(crate) fn seen_by(&self, run: &Run) -> Self {
+        let mut host = self.clone();
+        if run.sealed || run.sandbox == Sandbox::Container {
+            host.claude_config_dir = home(self, &run.id).join(".claude");
+        }
+        host
+    }
+}
