@@ -70,7 +70,11 @@ async fn the_agent_sees_the_workspace_alone_and_its_work_is_recorded_as_ever() {
 
     // The session comes back from the store, and not through a link that the agent may have left.
     let session = std::path::PathBuf::from(run["iterations"][0]["session_file"].as_str().unwrap());
-    let project = session.parent().unwrap().display();
+    assert!(session.starts_with(world.home.join(".claude/projects")));
+    std::fs::remove_file(&session).unwrap();
+    let own_home = world.home.join(".local/state/belay/runs").join(run["id"].as_str().unwrap()).join("home");
+    let project = own_home.join(session.parent().unwrap().strip_prefix(&world.home).unwrap());
+    let project = project.display();
     world.sh(&format!("mkdir ../elsewhere && rm -r '{project}' && ln -s $PWD/../elsewhere '{project}'")).await;
     world.run(&["more", "--resume=last"]).await;
     assert_eq!(world.sh("ls ../elsewhere").await, "");

@@ -71,19 +71,34 @@ impl Task {
     }
 
     async fn bring_home(&mut self) -> Result<()> {
-        let Some((session, from)) = self.transcript().filter(|_| self.is_away()) else { return Ok(()) };
-        let host = self.engine.host.seen_by(&self.run);
-        if self.run.sandbox == Sandbox::Container {
-            super::own_folders::remove_links(&host.claude_config_dir)?;
-        }
-        let (to, relabel) = (session_place(&host, &self.run.cwd, &session), self.relabel());
+        let (host, is_contained) = (&self.engine.host, self.run.sandbox == Sandbox::Container);
+        let Some((session, from)) = self.transcript().filter(|_| self.is_away() || is_contained) else { return Ok(()) };
+        let kept = session_file(&host.keeping(&self.run), &session).filter(|_| !self.is_away());
+        let to = kept.unwrap_or_else(|| session_place(&host.keeping(&self.run), &self.run.cwd, &session));
+        let relabel = self.relabel();
         self.iteration().session_file = Some(to.display().to_string());
         crate::blocking(move || relabel.relocate(&from, &to)).await
     }
 
     pub(super) fn transcript(&self) -> Option<(String, PathBuf)> {
         let session = self.run.session_id.clone()?;
-        session_file(&self.engine.host.seen_by(&self.run), &session).map(|file| (session, file))
+        let hosts = [self.engine.host.seen_by(&self.run), self.engine.host.keeping(&self.run)];
+        if self.run.sandbox == Sandbox::Container {
+            // Whoever asks is about to read there, and a link could lead to any file of the user's.
+            super::own_folders::remove_links(&hosts[0].claude_config_dir).ok()?;
+        }
+        hosts.iter().find_map(|host| session_file(host, &session)).map(|file| (session, file))
+    }
+
+    /// Has a session where the next agent looks for it. Returns whether it still exists.
+    pub(super) async fn lay_out(&self, session: &str) -> Result<bool> {
+        let Some(kept) = self.engine.restore(&self.run, session).await? else { return Ok(false) };
+        let host = self.engine.host.seen_by(&self.run);
+        if !kept.starts_with(&host.claude_config_dir) {
+            let lent = session_file(&host, session).unwrap_or_else(|| session_place(&host, self.run.folder(), session));
+            crate::blocking(move || Relabel::default().copy(&kept, &lent)).await?;
+        }
+        Ok(true)
     }
 
     fn relabel(&self) -> Relabel {

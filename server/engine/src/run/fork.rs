@@ -54,7 +54,7 @@ impl Engine {
         }
         if let Some(from) = self.restore(parent, &source).await? {
             let (to, relabel) =
-                (session_place(&self.host.seen_by(&run), &run.cwd, session), Relabel::session(&source, session));
+                (session_place(&self.host.keeping(&run), &run.cwd, session), Relabel::session(&source, session));
             let copy = to.clone();
             crate::blocking(move || relabel.copy(&from, &copy)).await?;
             if !state.options.no_capture {

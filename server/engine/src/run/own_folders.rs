@@ -43,6 +43,11 @@ pub fn remove_links(path: &Path) -> Result<()> {
 }
 
 impl Host {
+    /// Where the run's sessions stand while no agent has them. Only a sealed run's stay out of the user's folder.
+    pub(crate) fn keeping(&self, run: &Run) -> Self {
+        if run.sealed { self.seen_by(run) } else { self.clone() }
+    }
+
     /// The machine as the run's agent knows it, which decides where its sessions are.
     pub(crate) fn seen_by(&self, run: &Run) -> Self {
         let mut host = self.clone();

@@ -195,7 +195,7 @@ impl Task {
             own_folders::remove_links(&self.engine.host.seen_by(&self.run).claude_config_dir)?;
         }
         let is_gone = match self.state.resume.session() {
-            Some(session) => self.engine.restore(&self.run, session).await?.is_none(),
+            Some(session) => !self.lay_out(session).await?,
             None => false,
         };
         let from = match &self.state.resume {

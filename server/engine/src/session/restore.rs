@@ -16,7 +16,7 @@ const RESTORE: &str = "restore the session";
 impl Engine {
     /// Writes the files that are gone, or that lack lines. Returns the transcript, unless there is none anywhere.
     pub(crate) async fn restore(&self, run: &Run, session: &str) -> Result<Option<PathBuf>> {
-        let host = self.host.seen_by(run);
+        let host = self.host.keeping(run);
         let found = session_file(&host, session);
         let is_captured = !self.store.cursors(session).await?.is_empty();
         let is_own = self.store.sessions_of(&run.id).await?.contains_key(session);
