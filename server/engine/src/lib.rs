@@ -22,7 +22,7 @@ use belay_model::{OrProblem, Result, Timestamp};
 pub use config::Config;
 pub use engine::Engine;
 pub use host::{Environment, Host};
-pub use run::Delegate;
+pub use run::{Count, Delegate};
 pub use session::{Pace, Progress};
 
 fn now() -> Timestamp {

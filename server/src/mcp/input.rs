@@ -34,6 +34,14 @@ pub struct Task {
     effort: Option<Effort>,
     /// Fail a turn that takes more requests than this.
     max_turns: Option<NonZeroU32>,
+    /// The most that the whole run may spend, in dollars.
+    max_budget_usd: Option<f64>,
+    /// Fail if the agent is silent for this many seconds.
+    idle_timeout: Option<NonZeroU32>,
+    /// Run up to this many fresh sessions on the prompt.
+    max_iterations: Option<NonZeroU32>,
+    /// Stop iterating when the agent's answer holds this text.
+    until: Option<String>,
     /// Work in a git worktree on this new branch, not in the user's folder. An empty name picks one.
     worktree: Option<String>,
     /// The id of a finished run to continue, with these options added to its own.
@@ -52,6 +60,10 @@ impl From<Task> for RunOptions {
             model: task.model,
             effort: task.effort,
             max_turns: task.max_turns,
+            max_budget_usd: task.max_budget_usd,
+            idle_timeout: task.idle_timeout,
+            max_iterations: task.max_iterations,
+            until: task.until,
             worktree: task.worktree,
             resume: task.resume,
             ..Self::default()

@@ -28,6 +28,7 @@ impl Daemon {
             Problem::invalid(format!("SENCLAW_BASE_URL is {url:?}"), "set it like http://127.0.0.1:18788, or unset it")
         })?;
         let client = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).timeout(PATIENCE);
+        let client = client.tls_built_in_root_certs(url.scheme() == "https");
         let client = client.build().or_could_not("set up the link to the SenClaw daemon")?;
         Ok(Some(Self { url, app_id, token: var("SENCLAW_TOKEN_ACCESS_APP"), client }))
     }

@@ -1,6 +1,6 @@
 //! Reports token spend to the daemon, once for each model and turn.
 
-use belay_engine::Engine;
+use belay_engine::{Count, Engine};
 use futures::FutureExt;
 use serde_json::json;
 use tokio::sync::oneshot;
@@ -11,7 +11,7 @@ use super::Daemon;
 pub async fn report(engine: Engine, daemon: Daemon, finished: oneshot::Receiver<()>) {
     let finished = finished.map(drop).shared();
     loop {
-        let (model, usage) = tokio::select! {
+        let (model, usage, count) = tokio::select! {
             biased;
             Some(receipt) = engine.receipts.next() => receipt,
             () = finished.clone() => return,
@@ -27,7 +27,7 @@ pub async fn report(engine: Engine, daemon: Daemon, finished: oneshot::Receiver<
             "outputTokens": usage.output_tokens,
             "cacheReadTokens": usage.cache_read_input_tokens,
             "cacheCreationTokens": usage.cache_creation_input_tokens,
-            "estimated": false,
+            "estimated": count == Count::Estimated,
         });
         // A report has no id, so a second try could count twice.
         if let Err(error) = daemon.bridge("usage.report", payload).await {

@@ -66,6 +66,7 @@ async fn a_task_cannot_widen_its_own_bounds() {
         (json!({"mode": "auto"}), "allow_auto"),
         (json!({"mode": "review"}), "nobody to ask"),
         (json!({"allow": ["Unsandboxed(ls)"]}), "may reach"),
+        (json!({"allow": ["WebFetch(domain:localhost)"]}), "may reach"),
         (json!({"allow": ["Read(//etc/**)"]}), "may reach"),
         (json!({"allow": ["Edit(src/../../**)"]}), "may reach"),
         (json!({"allow": ["Edit(**/.git/hooks/*)"]}), "may reach"),
@@ -98,8 +99,14 @@ async fn a_message_does_not_borrow_the_powers_of_a_persons_run() {
     let world = World::new([on("go", [say("Gone.")]), on("ask", [bash("touch a"), say("Asked.")])]).await;
     let server = Server::start(&world).await;
     let follow_up = json!({"run_id": "last", "text": "go again"});
-    let powers =
-        [["--mode", "auto"], ["--sandbox", "off"], ["--add-dir", "../home"], ["--allow", "Unsandboxed(git push *)"]];
+    let powers = [
+        ["--mode", "auto"],
+        ["--verify", "true"],
+        ["--env", "DEPLOY_KEY=0123456789"],
+        ["--sandbox", "off"],
+        ["--add-dir", "../home"],
+        ["--allow", "Unsandboxed(git push *)"],
+    ];
     for flags in powers {
         world.run(&[&["go"][..], &flags].concat()).await;
         assert_has(call(&server, "coder_message", follow_up.clone()).await.unwrap_err(), "a run of your own");

@@ -11,7 +11,15 @@ use crate::Engine;
 const KEPT: usize = 256;
 
 /// One model's tokens in one turn.
-pub type Receipt = (String, Usage);
+pub type Receipt = (String, Usage, Count);
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Count {
+    #[default]
+    Exact,
+    /// A reply was cut off, and counts as its worst case.
+    Estimated,
+}
 
 /// What has been booked and not yet collected. Each receipt is handed out once.
 pub struct Receipts(mpsc::Sender<Receipt>, Mutex<mpsc::Receiver<Receipt>>);
@@ -24,13 +32,13 @@ impl Default for Receipts {
 }
 
 impl Receipts {
-    /// A turn that was cut short is booked reply by reply, so a model may come more than once.
-    pub(super) fn issue(&self, turn: &[Spend]) {
+    /// A turn may be booked reply by reply, so a model may come more than once.
+    pub(super) fn issue(&self, turn: &[Spend], count: Count) {
         let mut by_model = BTreeMap::<String, Usage>::new();
         for spend in turn {
             *by_model.entry(spend.model.clone()).or_default() += spend.usage;
         }
-        by_model.into_iter().for_each(|receipt| drop(self.0.try_send(receipt)));
+        by_model.into_iter().for_each(|(model, usage)| drop(self.0.try_send((model, usage, count))));
     }
 
     pub async fn next(&self) -> Option<Receipt> {

@@ -98,8 +98,8 @@ impl Delegate {
         if run.status.is_live() && state.attendance == Attendance::Attended {
             return Err(refusal("is being driven by a person"));
         }
-        if state.options != delegable(&state.options) || (run.sandbox == Sandbox::Off && runs_commands(&state.options)?)
-        {
+        let is_unsandboxed = run.sandbox == Sandbox::Off && runs_commands(&state.options)?;
+        if state.options != delegable(&state.options) || state.is_verified || is_unsandboxed {
             return Err(refusal("has options that only a person can give"));
         }
         let admitted = self.admit(&state.options).await;
@@ -153,10 +153,25 @@ impl Delegate {
 
 /// The lasting options that another agent may work under. One that is added to [`RunOptions`] is not, until it is here.
 fn delegable(options: &RunOptions) -> RunOptions {
-    let RunOptions { cwd, add_dir, mode, allow, deny, sandbox, model, effort, auth, teams, max_turns, .. } =
-        options.clone();
-    let sandbox = sandbox.filter(|sandbox| *sandbox != Sandbox::Off);
-    RunOptions { cwd, add_dir, mode, allow, deny, sandbox, model, effort, auth, teams, max_turns, ..Default::default() }
+    let given = options.clone();
+    RunOptions {
+        cwd: given.cwd,
+        add_dir: given.add_dir,
+        mode: given.mode,
+        allow: given.allow,
+        deny: given.deny,
+        sandbox: given.sandbox.filter(|sandbox| *sandbox != Sandbox::Off),
+        model: given.model,
+        effort: given.effort,
+        teams: given.teams,
+        no_capture: given.no_capture,
+        max_turns: given.max_turns,
+        max_budget_usd: given.max_budget_usd,
+        idle_timeout: given.idle_timeout,
+        json_schema: given.json_schema,
+        pin: given.pin,
+        ..RunOptions::default()
+    }
 }
 
 fn runs_commands(options: &RunOptions) -> Result<bool> {

@@ -3,6 +3,7 @@
 
 use belay_model::{Result, Spend, Usage};
 
+use super::activity::Count;
 use super::task::Task;
 use crate::prices::Price;
 
@@ -23,7 +24,13 @@ impl Task {
 
     /// Books the CLI's figure for a turn, unless the proxy has booked that turn. Returns what the turn cost.
     pub(super) async fn book(&mut self, spend: Vec<Spend>) -> Result<Spend> {
-        if self.meter.is_on() { Ok(sum(&self.metered().await?)) } else { self.record(spend).await }
+        if self.meter.is_on() { Ok(sum(&self.metered().await?)) } else { self.record_turn(spend).await }
+    }
+
+    async fn record_turn(&mut self, spend: Vec<Spend>) -> Result<Spend> {
+        let spent = self.record(spend.clone()).await?;
+        self.engine.receipts.issue(&spend, Count::Exact);
+        Ok(spent)
     }
 
     /// Books `spend` in place of the estimates, and returns its sum.
@@ -31,7 +38,6 @@ impl Task {
         for spend in &spend {
             self.engine.store.book(&self.run, spend, crate::now()).await?;
         }
-        self.engine.receipts.issue(&spend);
         let spent = sum(&spend);
         self.state.booked = sum([&self.state.booked, &spent]);
         self.state.estimated.clear();
@@ -44,7 +50,7 @@ impl Task {
     }
 
     pub(super) async fn book_estimates(&mut self) -> Result<()> {
-        self.record(self.state.estimated.values().cloned().collect()).await.map(drop)
+        self.record_turn(self.state.estimated.values().cloned().collect()).await.map(drop)
     }
 
     fn total_up(&mut self) {

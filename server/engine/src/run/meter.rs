@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 
 use belay_model::{Problem, Result, Spend, Tone, dollars};
 
+use super::activity::Count;
 use super::task::Task;
 use crate::prices::Price;
 use crate::proxy::{Ask, Fit, Proxy, Quote, Receipt, Toll};
@@ -20,6 +21,7 @@ pub struct Meter {
     waiting: VecDeque<Ask>,
     /// Booked since the last result.
     turn: Vec<Spend>,
+    count: Count,
     /// Why the proxy refused the latest request, if it did.
     pub refusal: Option<String>,
 }
@@ -95,6 +97,7 @@ impl Task {
                 let text =
                     format!("A reply was cut off, and is booked at its reservation of {}.", dollars(reserved.cost_usd));
                 self.log.notice(Tone::Warning, text).await?;
+                self.meter.count = Count::Estimated;
                 reserved
             }
         };
@@ -107,12 +110,19 @@ impl Task {
         while let Some(toll) = self.meter.proxy.as_mut().and_then(|proxy| proxy.tolls.try_recv().ok()) {
             self.on_toll(toll).await?;
         }
-        Ok(std::mem::take(&mut self.meter.turn))
+        Ok(self.end_metered_turn())
+    }
+
+    fn end_metered_turn(&mut self) -> Vec<Spend> {
+        self.engine.receipts.issue(&self.meter.turn, std::mem::take(&mut self.meter.count));
+        std::mem::take(&mut self.meter.turn)
     }
 
     /// Lets no more requests leave, and books those that are still open.
     pub(super) async fn close_meter(&mut self) -> Result<()> {
-        if let Some(mut proxy) = std::mem::take(&mut self.meter).proxy {
+        let Meter { proxy, turn, count, .. } = std::mem::take(&mut self.meter);
+        self.meter = Meter { turn, count, ..Meter::default() };
+        if let Some(mut proxy) = proxy {
             proxy.tolls.close();
             while let Some(toll) = proxy.tolls.recv().await {
                 if let Toll::Closed { id, receipt } = toll {
@@ -123,7 +133,7 @@ impl Task {
         for id in self.state.reserved.keys().cloned().collect::<Vec<_>>() {
             self.close_reservation(&id, Receipt::Cut).await?;
         }
-        self.meter.turn.clear();
+        self.end_metered_turn();
         Ok(())
     }
 

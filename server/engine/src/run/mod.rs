@@ -39,7 +39,7 @@ mod undo;
 mod variables;
 mod worktree;
 
-pub use activity::Receipts;
+pub use activity::{Count, Receipts};
 pub use command::Command;
 pub use delegate::Delegate;
 pub use lease::Lease;

@@ -57,6 +57,7 @@ impl Task {
         check_message(&message)?;
         let (trust, branch) = (given.trust, given.worktree.take());
         let goal = Goal::new(&given, &message);
+        let is_verified = given.verify.is_some();
         let mut options = self.state.options_with(given);
         if options.sealed && options.cwd.is_none() {
             options.cwd = Some(own_folders::create_workspace(&self.engine.host, &self.run.id)?);
@@ -80,7 +81,7 @@ impl Task {
         if cwd != self.run.cwd {
             self.move_to(cwd)?;
         }
-        self.state.options = options;
+        (self.state.options, self.state.is_verified) = (options, is_verified);
         if self.run.title.is_empty() {
             self.run.title = title(&message.text);
         }

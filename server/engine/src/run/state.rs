@@ -17,6 +17,8 @@ pub struct State {
     #[serde(serialize_with = "variables::without_values")]
     pub options: RunOptions,
     pub attendance: Attendance,
+    /// It was last started with a verify command, which executes the agent's work outside the gate.
+    pub is_verified: bool,
     /// Where the next agent takes up the conversation.
     pub resume: Anchor,
     /// Prompts that the model has not answered, in case the session does not hold them.

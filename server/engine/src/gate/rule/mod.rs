@@ -82,6 +82,7 @@ impl Rule {
     pub(crate) fn reaches_out(&self) -> bool {
         match &self.scope {
             Scope::Read(pattern) | Scope::Edit(pattern) => !pattern.is_ordinary(),
+            Scope::Domain(_) => self.names_host("localhost") || self.names_host("127.0.0.1"),
             _ => self.is_for_leaving_sandbox(),
         }
     }
