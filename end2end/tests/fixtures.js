@@ -20,7 +20,7 @@ export const test = base.extend({
     const errors = [];
     page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
     page.on("pageerror", (error) => errors.push(error.stack));
-    page.on("request", (request) => /^(data:|http:\/\/(127\.0\.0\.1|belay\.test):)/.test(request.url()) || errors.push(request.url()));
+    page.on("request", (request) => /^(data:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || errors.push(request.url()));
     await use(new App(page, world, info));
     expect(errors.filter((error) => !expectedErrors.test(error))).toEqual([]);
   },

@@ -8,8 +8,8 @@ use similar::{Algorithm, DiffTag};
 
 use super::code::Colours;
 
-/// Comparing the words of longer lines costs more than it shows.
-const MOST_WORDS: usize = 400;
+/// Comparing the words of longer changes costs more than it shows.
+const MOST_WORDS: usize = 800;
 
 #[derive(Default)]
 pub struct DiffStyle<'a> {
@@ -67,14 +67,14 @@ fn lines(path: &str, lines: &[Numbered], style: &DiffStyle) -> String {
     for group in lines.chunk_by(|a, b| a.line.side != Side::Both && b.line.side != Side::Both) {
         let on = |not: Side| group.iter().filter(|it| it.line.side != not).collect::<Vec<_>>();
         let (removed, added) = (on(Side::New), on(Side::Old));
-        let (mut left, mut right) = (Vec::new(), Vec::new());
-        for index in 0..removed.len().max(added.len()) {
-            let (old, new) = (removed.get(index), added.get(index));
-            let marks =
-                old.zip(new).map(|(old, new)| changed_words(&old.line.text, &new.line.text)).unwrap_or_default();
-            left.push(old.map(|it| cell(it, Side::Old, &old_colours.line(&it.line.text, &marks.0), style)));
-            right.push(new.map(|it| cell(it, Side::New, &new_colours.line(&it.line.text, &marks.1), style)));
-        }
+        let (old_marks, new_marks) = changed_words(&texts(&removed), &texts(&added));
+        let column = |side, lines: &[&Numbered], marks: &[Marks], colours: &mut Colours| {
+            let cells =
+                lines.iter().zip(marks).map(|(it, marks)| cell(it, side, &colours.line(&it.line.text, marks), style));
+            cells.map(Some).chain(std::iter::repeat(None)).take(removed.len().max(added.len())).collect::<Vec<_>>()
+        };
+        let left = column(Side::Old, &removed, &old_marks, &mut old_colours);
+        let right = column(Side::New, &added, &new_marks, &mut new_colours);
         if style.split {
             let halves = left.into_iter().zip(right).flat_map(|(left, right)| [left, right]);
             html.extend(halves.map(|half| half.unwrap_or("<div class=\"gap\"></div>".to_owned())));
@@ -104,22 +104,39 @@ fn cell(line: &Numbered, column: Side, code: &str, style: &DiffStyle) -> String 
 
 type Marks = Vec<Range<usize>>;
 
-/// Nothing is marked in lines that have little in common.
-fn changed_words(old: &str, new: &str) -> (Marks, Marks) {
-    let (old_words, new_words) = (words(old), words(new));
-    if old == new || old_words.len().max(new_words.len()) > MOST_WORDS {
-        return Default::default();
+fn texts<'a>(lines: &[&Numbered<'a>]) -> Vec<&'a str> {
+    lines.iter().map(|it| it.line.text.as_str()).collect()
+}
+
+/// The marks for each line of each side. The sides are compared whole, so an inserted line does not upset them.
+fn changed_words(old: &[&str], new: &[&str]) -> (Vec<Marks>, Vec<Marks>) {
+    let [old_words, new_words] =
+        [old, new].map(|lines| lines.iter().flat_map(|line| words(line).into_iter().chain(["\n"])).collect::<Vec<_>>());
+    let (mut old_changed, mut new_changed) = (vec![false; old_words.len()], vec![false; new_words.len()]);
+    if old != new && old_words.len().max(new_words.len()) <= MOST_WORDS {
+        let changes = similar::capture_diff_slices(Algorithm::Patience, &old_words, &new_words);
+        for change in changes.iter().filter(|change| change.tag() != DiffTag::Equal) {
+            old_changed[change.old_range()].fill(true);
+            new_changed[change.new_range()].fill(true);
+        }
     }
-    let bytes = |words: &[&str], range: Range<usize>| {
-        let offset = |end: usize| words[..end].iter().map(|word| word.len()).sum();
-        offset(range.start)..offset(range.end)
-    };
-    let changes = similar::capture_diff_slices(Algorithm::Myers, &old_words, &new_words);
-    let changes = changes.iter().filter(|change| change.tag() != DiffTag::Equal);
-    let marks: (Marks, Marks) =
-        changes.map(|it| (bytes(&old_words, it.old_range()), bytes(&new_words, it.new_range()))).unzip();
-    let changed: usize = marks.0.iter().chain(&marks.1).map(Range::len).sum();
-    if changed * 10 > (old.trim().len() + new.trim().len()) * 6 { Default::default() } else { marks }
+    (marks(&old_words, &old_changed), marks(&new_words, &new_changed))
+}
+
+/// A line that is mostly new gets none: its colour says as much.
+fn marks(words: &[&str], changed: &[bool]) -> Vec<Marks> {
+    let (mut lines, mut line, mut end) = (Vec::new(), Marks::new(), 0);
+    for (word, changed) in words.iter().zip(changed) {
+        if *word == "\n" {
+            let is_mostly_new = line.iter().map(Range::len).sum::<usize>() * 10 > std::mem::take(&mut end) * 6;
+            lines.push(line.drain(..).filter(|_| !is_mostly_new).collect());
+            continue;
+        }
+        let start = line.pop_if(|last| *changed && last.end == end).map_or(end, |last| last.start);
+        end += word.len();
+        line.extend(changed.then_some(start..end));
+    }
+    lines
 }
 
 /// Runs of letters and digits, and every other character alone.
@@ -134,9 +151,11 @@ fn words(line: &str) -> Vec<&str> {
 mod tests {
     #[test]
     fn only_the_words_that_differ_are_marked() {
-        let (old, new) = ("total(prix_é, 10) + tax", "total(prix_é, 25) + tax");
-        let marks = super::changed_words(old, new);
-        assert_eq!((&old[marks.0[0].clone()], &new[marks.1[0].clone()], marks.0.len()), ("10", "25", 1));
-        assert_eq!(super::changed_words("one thing", "entirely different"), (vec![], vec![]));
+        let (old, new) = (["total(prix_é, 10) + tax"], ["quite_another_line", "total(prix_é, 25) + tax"]);
+        let (old_marks, new_marks) = super::changed_words(&old, &new);
+        let marked =
+            |line: &str, marks: &super::Marks| marks.iter().map(|it| line[it.clone()].to_owned()).collect::<Vec<_>>();
+        assert_eq!(marked(old[0], &old_marks[0]), ["10"]);
+        assert_eq!((marked(new[0], &new_marks[0]), marked(new[1], &new_marks[1])), (vec![], vec!["25".to_owned()]));
     }
 }

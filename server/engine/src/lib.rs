@@ -8,6 +8,7 @@ mod engine;
 pub mod gate;
 mod host;
 pub mod prices;
+mod proxy;
 mod run;
 mod search;
 mod session;
@@ -23,7 +24,7 @@ use belay_model::{OrProblem, Result, Timestamp};
 pub use config::Config;
 pub use engine::Engine;
 pub use host::{Environment, Host};
-pub use run::Delegate;
+pub use run::{Count, Delegate};
 pub use session::{Pace, Progress};
 
 fn now() -> Timestamp {

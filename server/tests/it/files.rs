@@ -1,0 +1,79 @@
+//! A workspace's files over REST.
+
+use std::os::unix::fs::symlink;
+
+use reqwest::Method;
+
+use crate::support::*;
+
+fn route(world: &World, route: &str, path: &str) -> String {
+    format!("/api/{route}?cwd={}&path={path}", world.workspace.display())
+}
+
+#[tokio::test]
+async fn a_save_needs_the_version_on_disk() {
+    let world = World::new([]).await;
+    let server = Server::start(&world).await;
+    world.put("real.txt", "\u{FEFF}a\r\n");
+    symlink("real.txt", world.workspace.join("link.txt")).unwrap();
+    let path = route(&world, "file", "link.txt");
+    let read = server.get(&path).await;
+    assert_eq!(read["text"], "a\r\n");
+
+    let save = json!({"text": "a\nb\n", "version": read["version"]});
+    assert_eq!(server.call(Method::PUT, &path, save.clone()).await, (200, server.get(&path).await));
+    assert_eq!(server.call(Method::PUT, &path, save).await.0, 409);
+    assert_eq!(server.call(Method::PUT, &path, json!({"text": "new"})).await.0, 409);
+    assert_eq!(world.file("real.txt").unwrap(), "\u{FEFF}a\r\nb\r\n");
+    assert!(world.workspace.join("link.txt").is_symlink());
+}
+
+#[tokio::test]
+async fn no_path_leads_out_of_an_open_workspace() {
+    let world = World::new([]).await;
+    let server = Server::start(&world).await;
+    world.put("../outside/note", "needle");
+    symlink("../outside", world.workspace.join("door")).unwrap();
+    symlink("../outside/new", world.workspace.join("dangling")).unwrap();
+    let absolute = world.root.join("outside/note").display().to_string();
+    for path in ["../outside/note", "door/note", "door/new", "dangling", "a/../../outside/note", &absolute] {
+        for (method, name) in [(Method::GET, "file"), (Method::PUT, "file"), (Method::GET, "files")] {
+            assert_eq!(server.call(method, &route(&world, name, path), json!({"text": "x"})).await.0, 403, "{path}");
+        }
+    }
+    let unopened = format!("/api/file?cwd={}/outside&path=note", world.root.display());
+    assert_eq!(server.call(Method::GET, &unopened, Value::Null).await.0, 403);
+    assert_eq!(server.get(&(route(&world, "grep", "") + "&q=needle")).await, json!([]));
+    assert_eq!(world.sh("ls ../outside; cat door/note").await, "note\nneedle");
+}
+
+#[tokio::test]
+async fn an_open_home_folder_still_hides_credentials_and_belays_own_data() {
+    let mut world = World::new([]).await;
+    world.put("../home/.ssh/id_test", "needle");
+    world.workspace = world.home.clone();
+    let server = Server::start(&world).await;
+    for path in [".ssh/id_test", ".senclaw/space-apps/claude-code/token"] {
+        assert_eq!(server.call(Method::GET, &route(&world, "file", path), Value::Null).await.0, 403);
+    }
+    assert_eq!(server.get(&(route(&world, "grep", "") + "&q=needle")).await, json!([]));
+}
+
+#[tokio::test]
+async fn what_an_editor_would_damage_is_neither_read_nor_written() {
+    let world = World::new([]).await;
+    let server = Server::start(&world).await;
+    world.sh("mkfifo pipe").await;
+    world.put("binary", b"a\0b");
+    world.put("latin", b"caf\xe9");
+    world.put("large", vec![b'a'; 9 << 20]);
+    for (path, status, why) in
+        [("binary", 400, "binary"), ("latin", 400, "UTF-8"), ("large", 413, "8 MB"), ("pipe", 400, "regular")]
+    {
+        for method in [Method::GET, Method::PUT] {
+            let refusal = server.call(method, &route(&world, "file", path), json!({"text": "x"})).await;
+            assert_eq!(refusal.0, status);
+            assert_has(&refusal.1["error"]["message"], why);
+        }
+    }
+}
