@@ -1,5 +1,7 @@
 //! Builds the web app and embeds it, so that `cargo build` alone gives a whole program.
 
+#![allow(clippy::print_stdout, reason = "a build script speaks to Cargo on standard output")]
+
 mod packages;
 mod table;
 mod wasm;

@@ -33,7 +33,7 @@ pub struct RunOptions {
     /// Where commands execute [default: os, where it works]
     #[cfg_attr(feature = "cli", arg(long, value_name = "KIND"))]
     pub sandbox: Option<Sandbox>,
-    /// Load the folder's hooks, MCP servers and instructions, for this run
+    /// Trust the folder, as `belay trust` does: load its hooks, MCP servers and instructions
     #[cfg_attr(feature = "cli", arg(long))]
     pub trust: bool,
     /// A model's name or alias

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use belay_model::{OrProblem, Problem, Result, Run};
 use tokio::sync::{OnceCell, watch};
 
-use crate::checkpoint::{Checkpoints, Rope};
+use crate::checkpoint::{Checkpoints, Home, Rope};
 use crate::claude::setup;
 use crate::run::{Owned, Receipts, Spare};
 use crate::store::Store;
@@ -51,9 +51,10 @@ impl Engine {
         std::fs::set_permissions(&host.data_dir, private).or_could_not("make the data folder private")?;
 
         let checkpoints = Checkpoints::new(host.data_dir.join("checkpoints"), config.checkpoints);
+        let user_config = host.var("XDG_CONFIG_HOME").map_or(host.home.join(".config"), Into::into);
         let engine = Self(Arc::new(Shared {
             store,
-            checkpoints: checkpoints.with_home(host.home.clone()),
+            checkpoints: checkpoints.with_home(Home { path: host.home.clone(), config: user_config }),
             owned: Owned::default(),
             spare: Spare::default(),
             receipts: Receipts::default(),

@@ -84,6 +84,8 @@ pub enum Command {
     },
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    Reference,
     #[command(name = belay_engine::watchdog::COMMAND, hide = true)]
     Watchdog {
         #[arg(required = true)]

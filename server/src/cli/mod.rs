@@ -6,6 +6,7 @@ mod mcp;
 mod output;
 mod progress;
 mod replay;
+mod reference;
 mod report;
 mod run;
 mod serve;
@@ -28,6 +29,7 @@ pub fn main() -> ExitCode {
             watchdog::keep_watch(std::io::stdin(), &folders, engine.as_deref());
             Ok(ExitCode::SUCCESS)
         }
+        Command::Reference => output::bytes(reference::markdown().as_bytes()).map(|()| ExitCode::SUCCESS),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "belay", &mut script);
@@ -96,6 +98,7 @@ async fn report(engine: &Engine, command: Command) -> Result<()> {
         | Command::Run(_)
         | Command::Health { .. }
         | Command::Completions { .. }
+        | Command::Reference
         | Command::Watchdog { .. } => {
             unreachable!("handled before the engine is opened")
         }

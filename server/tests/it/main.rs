@@ -8,7 +8,9 @@ mod cards;
 #[cfg(target_os = "linux")]
 mod containers;
 mod cost;
+mod docs;
 mod files;
+mod load;
 mod guard;
 mod inputs;
 mod levels;

@@ -173,3 +173,18 @@ async fn a_worktree_keeps_the_work_apart_until_it_is_merged() {
         "refs/heads/main\n1\n"
     );
 }
+
+#[tokio::test]
+async fn what_only_the_users_global_file_ignores_is_private_too() {
+    for (file, set_up) in [(".config/git/ignore", "true"), ("mine", "git config --global core.excludesFile '~/mine'")] {
+        let world = World::new([on("task", [bash("echo changed > .envrc"), say("ok")])]).await;
+        world.put(world.home.join(file), ".envrc\n");
+        world.put(".envrc", "secret\n");
+        world.sh(set_up).await;
+        let marker = world.run(&["task", AUTO[0], AUTO[1]]).await["marker"].as_str().unwrap().to_owned();
+        assert_eq!(world.sh(&format!("git ls-tree --name-only {marker}")).await, "README.md\n");
+        assert_eq!(world.belay(&["diff", "last"]).await.ok().stdout, "");
+        world.json(&["rewind", "last"]).await;
+        assert_eq!(world.file(".envrc").unwrap(), "secret\n");
+    }
+}

@@ -1,4 +1,4 @@
-//! The ignore rules in force in one folder: `.gitignore` files and `info/exclude`, never the user's git config.
+//! The ignore rules in force in one folder: `.gitignore` files, `info/exclude` and the user's global file.
 
 use std::sync::Arc;
 

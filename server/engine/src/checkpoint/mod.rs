@@ -9,6 +9,7 @@ mod blame;
 mod commit;
 mod diff;
 mod disk;
+mod excludes;
 mod git;
 mod ignore;
 mod journal;
@@ -46,6 +47,7 @@ use belay_model::{Result, RunId};
 
 pub use commit::commit;
 pub use diff::hunks_between;
+pub use excludes::Home;
 pub use limits::Limits;
 pub use marker::Marker;
 pub use prune::PruneStats;
@@ -62,7 +64,7 @@ const IDLE_WORKSPACES: usize = 8;
 pub struct Checkpoints {
     dir: PathBuf,
     limits: Limits,
-    home: Option<PathBuf>,
+    home: Option<Home>,
     workspaces: Arc<Mutex<HashMap<PathBuf, Arc<Workspace>>>>,
 }
 
@@ -72,9 +74,9 @@ impl Checkpoints {
         Self { dir, limits, home: None, workspaces: Arc::default() }
     }
 
-    /// Names the user's home folder. A workspace that is, or contains, that folder is not scanned.
+    /// Names the user's folders, for their global ignore file. A workspace that is or holds the home folder is not scanned.
     #[must_use]
-    pub fn with_home(self, home: PathBuf) -> Self {
+    pub fn with_home(self, home: Home) -> Self {
         Self { home: Some(home), ..self }
     }
 
@@ -109,7 +111,8 @@ impl Checkpoints {
             store: Store::of(&root, &dir)?,
             limits: self.limits.clone(),
             data_folder: dir.ancestors().take(2).filter_map(|folder| path::RelPath::within(&root, folder)).last(),
-            holds_home: self.home.as_deref().is_some_and(|home| path::resolve(home).starts_with(&root)),
+            holds_home: self.home.as_ref().is_some_and(|home| path::resolve(&home.path).starts_with(&root)),
+            home: self.home.clone(),
             root: root.clone(),
             snapshot: Mutex::default(),
             index: Arc::default(),

@@ -50,12 +50,13 @@ pub struct Repository {
 
 impl Repository {
     /// A folder that the repository around it wholly ignores is not part of it.
-    pub fn around(root: &Path, cache: &IndexCache) -> Option<Self> {
+    pub fn around(root: &Path, home: Option<&super::Home>, cache: &IndexCache) -> Option<Self> {
         let git = gix::open::Options::isolated().discover(root).ok()?;
         let top = git.workdir()?.canonicalize().ok().filter(|top| root.starts_with(top))?;
         let prefix = RelPath::within(&top, root).unwrap_or_default();
         let excludes = fs::read(git.common_dir().join("info/exclude")).unwrap_or_default();
-        let mut rules = Rules::default().with_patterns(&RelPath::default(), &excludes);
+        let global = home.map(|home| home.excludes(&git)).unwrap_or_default();
+        let mut rules = Rules::default().with_patterns(&RelPath::default(), &global).with_patterns(&RelPath::default(), &excludes);
         if !prefix.is_root() {
             rules = rules.down_to(&Folder::open(&top).ok()?, &prefix).entering(&prefix).rooted_at(prefix.clone());
         }

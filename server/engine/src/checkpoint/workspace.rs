@@ -28,6 +28,7 @@ pub struct Workspace {
     pub limits: Limits,
     /// Where Belay's data folder lies, if that is inside.
     pub data_folder: Option<RelPath>,
+    pub home: Option<super::Home>,
     pub holds_home: bool,
     pub snapshot: Mutex<SnapshotFile>,
     pub index: IndexCache,
@@ -65,7 +66,7 @@ impl Workspace {
         });
         let lock = self.store.lock()?;
         seen.catch_up(&self.store.snapshot_file())?;
-        let repository = if self.holds_home { None } else { Repository::around(&self.root, &self.index) };
+        let repository = if self.holds_home { None } else { Repository::around(&self.root, self.home.as_ref(), &self.index) };
         let hash = repository.as_ref().map_or(gix::hash::Kind::Sha1, |it| it.git.to_thread_local().object_hash());
         let site = Site { workspace: self, root, repository, hash };
         let mut locked = Locked { site, store: &self.store, seen, _lock: lock };

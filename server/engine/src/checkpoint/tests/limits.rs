@@ -54,7 +54,8 @@ fn moving_a_folder_needs_no_more_room() {
 #[test]
 fn the_home_folder_is_not_scanned_but_edits_in_it_are_held() {
     let mut scene = Scene::folder("echo 1 > f");
-    scene.rope = scene.checkpoints().with_home(scene.root.clone()).rope(&run("a"), &scene.root).unwrap();
+    let home = crate::checkpoint::Home { path: scene.root.clone(), config: scene.root.join(".config") };
+    scene.rope = scene.checkpoints().with_home(home).rope(&run("a"), &scene.root).unwrap();
     assert_eq!(paths(&scene.rope.mark().unwrap().skipped), ["."]);
     assert_eq!(scene.command("echo 1 > unseen").files, NOTHING);
     assert_eq!(scene.edit("f", "echo 2 > f").files, ["f"]);
