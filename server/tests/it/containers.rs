@@ -42,7 +42,7 @@ async fn the_agent_sees_the_workspace_alone_and_its_work_is_recorded_as_ever() {
     world.put_program(
         "probe",
         "cat ../outside; echo x >> .git/config; touch .git/hooks/pre-commit; mv .git moved\n\
-         cat /proc/1/environ > seen; echo $GIVEN > given; git add README.md given",
+         cat /proc/1/environ > seen; echo $GIVEN > given; git add README.md given && echo . > .git/commondir",
     );
     let task = [bash("cat /etc/marker > made"), bash("./probe"), bash("touch .mcp.json"), say("ok")];
     world.play([on("task", task), on("more", [say("ok")])]).await;
@@ -60,6 +60,7 @@ async fn the_agent_sees_the_workspace_alone_and_its_work_is_recorded_as_ever() {
     );
     assert_eq!(world.workspace.join("made").metadata().unwrap().uid(), rustix::process::getuid().as_raw());
     assert_eq!((world.file(".git/config"), world.file(".git/hooks/pre-commit")), (config, None));
+    assert_eq!(world.file(".git/commondir"), None);
     assert_lacks(world.last_request().await, "the-outside-text");
     assert_has(world.file("seen").unwrap(), "belay-run-");
     assert_lacks(world.file("verify-env").unwrap(), "belay-run-");

@@ -67,6 +67,7 @@ async fn a_mistake_is_refused_before_anything_starts() {
         (&["x", "--sealed", "--trust"], "--trust"),
         (&["x", "--web-search"], "--sealed"),
         (&["x", "--sandbox=container"], "--image"),
+        (&["x", "--image=any"], "--sandbox container"),
     ] {
         world.belay(&[&["run"], args].concat()).await.assert_refused(2, part);
     }

@@ -88,6 +88,11 @@ fn check(options: &RunOptions, sandbox: Sandbox) -> Result<()> {
             "--max-budget-usd must be above 0",
             "give dollars, such as 2.50",
         ),
+        (
+            options.image.is_some() && sandbox != Sandbox::Container,
+            "--image is for a run in a container",
+            "add --sandbox container",
+        ),
         (!sealed && options.tools.is_some(), "--tools is for a sealed run", "add --sealed"),
         (!sealed && web_search, "--web-search is for a sealed run", "add --sealed, or use --allow WebSearch"),
         (

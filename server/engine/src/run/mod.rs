@@ -7,6 +7,7 @@ mod cards;
 mod catch_up;
 mod command;
 mod delegate;
+mod describe;
 mod events;
 mod follow;
 mod fork;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use belay_model::{Attendance, RunOptions, Seq, Spend, StepNumber, Timestamp};
+use belay_model::{Attendance, RunOptions, Sandbox, Seq, Spend, StepNumber, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::variables;
@@ -77,7 +77,7 @@ impl State {
             json_schema: new.json_schema.or(old.json_schema),
             max_budget_usd: new.max_budget_usd.or(old.max_budget_usd),
             pin: new.pin.or(old.pin),
-            image: new.image.or(old.image),
+            image: new.image.or(old.image.filter(|_| new.sandbox.is_none_or(|it| it == Sandbox::Container))),
             tools: new.tools.or(old.tools),
             web_search_allowance: new.web_search_allowance.or(old.web_search_allowance),
             sealed: new.sealed || old.sealed,

@@ -92,6 +92,7 @@ pub struct Setup {
     own_commands: Option<OwnCommands>,
     temp_dir: TempDir,
     littered: Vec<PathBuf>,
+    absent_redirects: Vec<PathBuf>,
 }
 
 impl Setup {
@@ -147,6 +148,7 @@ impl Setup {
             secrets: secrets.values.into_iter().chain(options.door.map(|door| door.key.clone())).collect(),
             secret_names: secrets.names,
             upstream,
+            absent_redirects: mounts::absent_redirects(&mounts),
             mounts,
             settings,
             files,
@@ -176,8 +178,9 @@ impl Setup {
     }
 
     /// Removes the temporary folder, and the empty folders that the sandbox leaves in the workspace.
-    /// Call it when the process has ended.
+    /// Takes back what a container redirected git to. Call it when the process has ended.
     pub fn clean_up(&self) {
+        self.absent_redirects.iter().for_each(|file| drop(fs::remove_file(file)));
         litter::sweep(&self.littered, &sandbox::scratch_dir(self.temp_dir.path()));
         drop(fs::remove_dir_all(self.temp_dir.path()));
     }

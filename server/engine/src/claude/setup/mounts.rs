@@ -37,6 +37,15 @@ pub(super) fn choose(options: &SetupOptions, own: [&Path; 2]) -> Result<Vec<Moun
     Ok(writable.into_iter().map(|(path, writable)| Mount { path, writable }).collect())
 }
 
+/// A `commondir` file sends git to another folder's configuration and hooks. These are the places that have none.
+pub(super) fn absent_redirects(mounts: &[Mount]) -> Vec<PathBuf> {
+    let git_dirs = mounts
+        .iter()
+        .filter(|mount| !mount.writable && mount.path.ends_with("config"))
+        .filter_map(|it| it.path.parent());
+    git_dirs.map(|folder| folder.join("commondir")).filter(|file| file.symlink_metadata().is_err()).collect()
+}
+
 fn check_holds_no_secrets(root: &Path, hidden: &[PathBuf]) -> Result<()> {
     match hidden.iter().filter_map(|path| path.canonicalize().ok()).find(|path| path.starts_with(root)) {
         Some(path) => Err(Problem::invalid(
