@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 pub type Reply<T> = Result<T, Failure>;
 
+/// For a request that is often refused. The refusal is an answer, and no failed request in the browser's console.
+pub type Refusable<T> = Reply<belay_model::Result<T>>;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure(pub Problem);
 

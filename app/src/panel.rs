@@ -30,12 +30,10 @@ pub fn Panel(folder: String, run: Option<OpenRun>) -> impl IntoView {
     });
     let href = move |name: &str| query.read().only(&["cwd", "step", "split"]).with("panel", name).href();
     let tab = move |&(name, label): &(&'static str, &'static str)| {
-        let count = move || {
-            run.filter(|_| name == "changes").map(|run| run.view.read().files_changed.len()).filter(|it| *it > 0)
-        };
+        let has_changes = move || name == "changes" && run.is_some_and(|run| !run.view.read().files_changed.is_empty());
         view! {
             <a href=move || href(name) aria-current=move || (open.get() == Some(name)).then_some("page")>
-                {label}{move || count().map(|count| view! { <span class="count">{count}</span> })}
+                {label}<span class="dot changed" hidden=move || !has_changes()></span>
             </a>
         }
     };

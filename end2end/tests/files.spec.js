@@ -62,30 +62,26 @@ test("the editor follows the agent, keeps unsaved edits, and asks before it over
   await expect.poll(() => world.file("README.md")).toBe("mine # Project\nagent\n");
 });
 
-test.describe("what cannot be done", () => {
-  test.use({ expectedErrors: /status of 500/ });
+test("files are created, renamed and deleted, and a binary one is not opened", async ({ app, page, world }) => {
+  world.put("image.bin", Buffer.from([0xff, 0, 1]));
+  await app.open("/?panel=files");
+  await app.follow("New file or folder");
+  await app.dialog.getByLabel("Path").fill("../outside");
+  await app.press("Create");
+  await expect(app.dialog).toContainText("outside the workspace");
+  await app.dialog.getByLabel("Path").fill("notes.txt");
+  await app.press("Create");
+  await expect(page.getByRole("button", { name: "Saved" })).toBeVisible();
+  await app.press("Close notes.txt");
 
-  test("files are created, renamed and deleted, and a binary one is not opened", async ({ app, page, world }) => {
-    world.put("image.bin", Buffer.from([0xff, 0, 1]));
-    await app.open("/?panel=files");
-    await app.follow("New file or folder");
-    await app.dialog.getByLabel("Path").fill("../outside");
-    await app.press("Create");
-    await expect(app.dialog).toContainText("outside the workspace");
-    await app.dialog.getByLabel("Path").fill("notes.txt");
-    await app.press("Create");
-    await expect(page.getByRole("button", { name: "Saved" })).toBeVisible();
-    await app.press("Close notes.txt");
-
-    await app.follow("Rename or delete notes.txt");
-    await app.dialog.getByLabel("Path").fill("docs/notes.txt");
-    await app.press("Rename");
-    await app.follow("Rename or delete docs");
-    expect(world.file("docs/notes.txt")).toBe("");
-    await app.follow("Delete…");
-    await app.press("Delete");
-    await expect(app.panel.locator(".entry .item")).toHaveText(["image.bin", "README.md"]);
-    await app.follow("image.bin");
-    await expect(app.panel.getByRole("alert")).toContainText("not UTF-8 text");
-  });
+  await app.follow("Rename or delete notes.txt");
+  await app.dialog.getByLabel("Path").fill("docs/notes.txt");
+  await app.press("Rename");
+  await app.follow("Rename or delete docs");
+  expect(world.file("docs/notes.txt")).toBe("");
+  await app.follow("Delete…");
+  await app.press("Delete");
+  await expect(app.panel.locator(".entry .item")).toHaveText(["image.bin", "README.md"]);
+  await app.follow("image.bin");
+  await expect(app.panel.getByRole("alert")).toContainText("not UTF-8 text");
 });

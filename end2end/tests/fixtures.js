@@ -7,7 +7,6 @@ export { expect };
 export { bash, on, say, tool, write } from "../world.js";
 
 export const test = base.extend({
-  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
   world: async ({}, use) => {
     const world = await World.create();
     await world.serve();

@@ -89,7 +89,11 @@ test.describe("without JavaScript", () => {
 
   test("a run starts, its cards are answered, and its history and diff show", async ({ app, page, world }) => {
     await world.play(on("task", bash("touch denied"), bash("echo made > allowed"), say("Finished.")));
-    const reloadUntil = (locator) => expect(async () => (await page.reload()) && expect(locator).toBeVisible({ timeout: 1 })).toPass();
+    const reloadUntil = (locator) =>
+      expect(async () => {
+        await page.reload();
+        await expect(locator).toBeVisible({ timeout: 1 });
+      }).toPass();
     await page.goto(world.url("/"));
     await page.getByLabel("Level").selectOption("edit");
     await app.prompt.fill("task");

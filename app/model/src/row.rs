@@ -125,7 +125,7 @@ pub struct TurnResult {
     pub cost_usd: f64,
     pub usage: Usage,
     pub duration_ms: u64,
-    /// The turn's first and last step.
+    /// The turn's first and last step, if it changed files.
     pub steps: Option<(StepNumber, StepNumber)>,
 }
 

@@ -18,7 +18,7 @@ use web_sys::Element;
 
 use self::review::Review;
 use crate::address::{Fields, use_query};
-use crate::api::Reply;
+use crate::api::{Refusable, Reply};
 use crate::browser::{closest, find};
 use crate::frame::use_frame;
 use crate::run::OpenRun;
@@ -32,8 +32,8 @@ pub struct Listing {
 }
 
 #[server(prefix = "/ui", endpoint = "changes", input = Json)]
-async fn list_changes(fields: Fields) -> Reply<Listing> {
-    Ok(list::listing(&crate::api::backend(), &fields).await?)
+async fn list_changes(fields: Fields) -> Refusable<Listing> {
+    Ok(list::listing(&crate::api::backend(), &fields).await)
 }
 
 /// A page of one file's lines, from `from`.
@@ -48,7 +48,7 @@ pub fn Changes(run: OpenRun) -> impl IntoView {
     let fields = Memo::new(move |_| run.fields(query.read().only(&["step", "split", "page", "show"])));
     let is_live = Memo::new(move |_| run.is_live());
     let source = move || (fields.get(), run.checkpoints_seen.get(), is_live.get(), frame.forms_sent.get());
-    let reply = Resource::new(source, |(fields, ..)| list_changes(fields));
+    let reply = Resource::new(source, async |(fields, ..)| Reply::Ok(list_changes(fields).await??));
     let review = Review::new(run);
 
     let load = move |placeholder: Element| {

@@ -112,6 +112,7 @@ fn step_line(step: &Step, folder: &str) -> AnyView {
         (None, None) => Some("waiting for you"),
         (Some(Outcome::Denied), _) => Some("denied"),
         _ if step.requested_input.is_some() => Some("edited"),
+        (_, Some(DecidedBy::User)) if step.tool == "AskUserQuestion" => Some("answered"),
         (_, Some(DecidedBy::User)) => Some("approved"),
         _ => None,
     };

@@ -49,9 +49,14 @@ pub fn input(tool: &str, input: &Value) -> String {
         "Bash" | "Monitor" | "SkillShell" | "Verify" => code::block("sh", field("command").unwrap_or_default()),
         "Write" => code::block(path, field("content").unwrap_or_default()),
         "Edit" => ["old_string", "new_string"].map(|side| code::block(path, field(side).unwrap_or_default())).concat(),
-        "Agent" | "Task" => String::new(),
+        "Agent" | "Task" => {
+            format!(
+                "<details class=\"strip\"><summary>Its instructions</summary>{}</details>",
+                prose(field("prompt").unwrap_or_default())
+            )
+        }
         "ExitPlanMode" => prose(field("plan").unwrap_or_default()),
-        "Read" | "AskUserQuestion" => String::new(),
+        "Read" | "AskUserQuestion" | "TaskCreate" | "TaskUpdate" => String::new(),
         _ if input.as_object().is_some_and(|fields| fields.len() <= usize::from(subject_field(input).is_some())) => {
             String::new()
         }

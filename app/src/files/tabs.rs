@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 
 use super::codemirror::Buffer;
-use crate::api::Reply;
+use crate::api::{Refusable, Reply};
 use crate::browser::{callback, on_window};
 
 /// A workspace, and a path in it.
@@ -37,14 +37,14 @@ thread_local! {
 
 /// `None` if it is still at version `known`.
 #[server(prefix = "/ui", endpoint = "read", input = Json)]
-async fn read_file(folder: String, path: String, known: Option<String>) -> Reply<Option<TextFile>> {
-    Ok(Some(crate::api::backend().read_file(&folder, &path).await?).filter(|file| file.version != known))
+async fn read_file(folder: String, path: String, known: Option<String>) -> Refusable<Option<TextFile>> {
+    Ok(crate::api::backend().read_file(&folder, &path).await.map(|file| (file.version != known).then_some(file)))
 }
 
 /// Returns the new version.
 #[server(prefix = "/ui", endpoint = "save", input = Json)]
-async fn save_file(folder: String, path: String, file: TextFile) -> Reply<Option<String>> {
-    Ok(crate::api::backend().write_file(&folder, &path, file).await?.version)
+async fn save_file(folder: String, path: String, file: TextFile) -> Refusable<Option<String>> {
+    Ok(crate::api::backend().write_file(&folder, &path, file).await.map(|file| file.version))
 }
 
 impl Editors {
@@ -65,7 +65,7 @@ impl Editors {
     /// Opens a file, or brings an open one up to date with the disk unless it has unsaved edits.
     pub async fn open(self, key: &Key) -> Reply<Buffer> {
         let known = untrack(|| self.tab(key)).and_then(|tab| tab.version);
-        let read = read_file(key.0.clone(), key.1.clone(), known.clone()).await;
+        let read = read_file(key.0.clone(), key.1.clone(), known.clone()).await?;
         let Some((tab, buffer)) = untrack(|| self.tab(key)).zip(buffer(key)) else {
             return Ok(self.add(key, read?.unwrap_or(TextFile { text: String::new(), version: None })));
         };
@@ -75,9 +75,9 @@ impl Editors {
             Ok(None) => {}
             Ok(Some(_)) | Err(_) if tab.is_dirty => self.change(key, |tab| tab.is_stale = true),
             Ok(Some(file)) => self.take(key, &buffer, file),
-            Err(failure) => {
+            Err(problem) => {
                 self.close(key);
-                return Err(failure);
+                return Err(problem.into());
             }
         }
         Ok(buffer)
@@ -86,23 +86,23 @@ impl Editors {
     pub async fn save(self, key: &Key) -> Reply<()> {
         let Some((tab, buffer)) = untrack(|| self.tab(key)).zip(buffer(key)) else { return Ok(()) };
         let generation = buffer.generation(true);
-        match save_file(key.0.clone(), key.1.clone(), TextFile { text: buffer.text(), version: tab.version }).await {
+        match save_file(key.0.clone(), key.1.clone(), TextFile { text: buffer.text(), version: tab.version }).await? {
             Ok(version) => self.settle(key, &buffer, version, generation),
-            Err(failure) if failure.0.code == Code::Conflict => self.change(key, |tab| tab.is_stale = true),
-            Err(failure) => return Err(failure),
+            Err(problem) if problem.code == Code::Conflict => self.change(key, |tab| tab.is_stale = true),
+            Err(problem) => return Err(problem.into()),
         }
         Ok(())
     }
 
     /// The user's answer to a stale tab.
     pub async fn overwrite(self, key: &Key) -> Reply<()> {
-        let on_disk = read_file(key.0.clone(), key.1.clone(), None).await.ok().flatten();
+        let on_disk = read_file(key.0.clone(), key.1.clone(), None).await?.ok().flatten();
         self.change(key, |tab| tab.version = on_disk.and_then(|file| file.version));
         self.save(key).await
     }
 
     pub async fn reload(self, key: &Key) -> Reply<()> {
-        let file = read_file(key.0.clone(), key.1.clone(), None).await?;
+        let file = read_file(key.0.clone(), key.1.clone(), None).await??;
         buffer(key).zip(file).inspect(|(buffer, file)| self.take(key, buffer, file.clone()));
         Ok(())
     }

@@ -5,14 +5,14 @@ use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 
 use super::{Editors, Place};
-use crate::api::Reply;
+use crate::api::{Refusable, Reply};
 use crate::widgets::{empty, problem};
 
 const FIRST_ENTRIES: usize = 500;
 
 #[server(prefix = "/ui", endpoint = "folder", input = Json)]
-async fn list_folder(folder: String, path: String) -> Reply<Vec<FileEntry>> {
-    Ok(crate::api::backend().list_files(&folder, &path).await?)
+async fn list_folder(folder: String, path: String) -> Refusable<Vec<FileEntry>> {
+    Ok(crate::api::backend().list_files(&folder, &path).await)
 }
 
 /// `path` is empty, or ends with a slash.
@@ -21,7 +21,8 @@ pub fn folder(place: Place, path: String) -> AnyView {
     let reply = RwSignal::new(None::<Reply<Vec<FileEntry>>>);
     Effect::new(move |_| {
         place.changes.track();
-        let listed = list_folder(place.folder.get_value(), path.get_value());
+        let asked = list_folder(place.folder.get_value(), path.get_value());
+        let listed = async { Ok(asked.await??) };
         leptos::task::spawn_local(async move { drop(reply.try_set(Some(listed.await))) });
     });
     let entries = Memo::new(move |_| reply.get().and_then(Result::ok).unwrap_or_default());

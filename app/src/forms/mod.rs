@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use web_sys::{FormData, HtmlElement, HtmlFormElement, KeyboardEvent, SubmitEvent};
 
 pub use crate::address::Fields;
-use crate::api::Reply;
+use crate::api::{Refusable, Reply};
 use crate::browser::{closest, find, is_command, is_composing, on_window};
 use crate::frame::Frame;
 
@@ -31,12 +31,12 @@ pub struct Next {
 }
 
 #[server(prefix = "/ui", endpoint = "submit", input = Json)]
-async fn submit_form(action: String, fields: Fields) -> Reply<Next> {
-    Ok(perform(&crate::api::backend(), &action, fields).await?)
+async fn submit_form(action: String, fields: Fields) -> Refusable<Next> {
+    Ok(perform(&crate::api::backend(), &action, fields).await)
 }
 
 pub(crate) async fn send(frame: Frame, action: &str, fields: Fields) -> Reply<()> {
-    let next = submit_form(action.to_owned(), fields).await?;
+    let next = submit_form(action.to_owned(), fields).await??;
     frame.forms_sent.update(|count| *count += 1);
     next.go.into_iter().for_each(|href| frame.go(href));
     next.say.into_iter().for_each(|text| frame.tell(Ok(text)));

@@ -44,7 +44,7 @@ pub fn Modal(class: &'static str, label: &'static str, on_close: Callback<()>, c
             // The server renders it open, for a page without the WASM.
             drop(dialog.remove_attribute("open"));
             drop(dialog.show_modal());
-            find(&dialog, "[autofocus]").inspect(|first| focus(first));
+            find(&dialog, "[autofocus]").inspect(focus);
         }
     });
     let on_backdrop = move |click: web_sys::MouseEvent| {

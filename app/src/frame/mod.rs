@@ -23,7 +23,8 @@ use crate::live::{self, Overview};
 use crate::widgets::problem;
 use crate::{changes, composer, files, forms, run, start};
 
-const TOAST_TIME: Duration = Duration::from_secs(8);
+const NEWS_TIME: Duration = Duration::from_secs(3);
+const PROBLEM_TIME: Duration = Duration::from_secs(12);
 
 /// State that outlives the page that is open.
 #[derive(Clone, Copy)]
@@ -50,8 +51,9 @@ impl Frame {
     }
 
     pub fn tell(self, news: Result<String, Problem>) {
+        let time = if news.is_ok() { NEWS_TIME } else { PROBLEM_TIME };
         self.toast.set(Some(news.clone()));
-        set_timeout(move || self.toast.update(|toast| drop(toast.take_if(|it| *it == news))), TOAST_TIME);
+        set_timeout(move || self.toast.update(|toast| drop(toast.take_if(|it| *it == news))), time);
     }
 
     /// Does something in the background, and says so if it fails.

@@ -112,6 +112,7 @@ async fn a_plan_goes_back_with_comments_and_is_then_approved_into_a_level() {
     assert_eq!(server.reaches(&run, "done").await["mode"], "edit");
     assert_eq!(world.sh("ls").await, "README.md\nlate\n");
     assert_has(world.last_request().await, "name the file");
+    assert_lacks(world.notices().await, "do not hold");
 }
 
 #[tokio::test]

@@ -10,10 +10,16 @@ async fn the_command_line_reference_is_current() {
 
 #[tokio::test]
 async fn the_examples_of_a_configuration_and_a_script_work() {
-    let example = |page: &'static str, language: &str| page.split(&format!("```{language}\n")).nth(1).unwrap().split("```").next().unwrap();
-    let script: scripted_model::Script = serde_json::from_str(example(include_str!("../../../docs/scripted-model.md"), "json")).unwrap();
+    let example = |page: &'static str, language: &str| {
+        page.split(&format!("```{language}\n")).nth(1).unwrap().split("```").next().unwrap()
+    };
+    let script: scripted_model::Script =
+        serde_json::from_str(example(include_str!("../../../docs/scripted-model.md"), "json")).unwrap();
     let world = World::new(script.conversations).await;
     world.configure(example(include_str!("../../../docs/configuration.md"), "toml"));
     let run = world.run(&["list the files", "--auth", "api-key"]).await;
-    assert_eq!((&run["result"], &run["model"], &run["mode"]), (&json!("There they are."), &json!("sonnet"), &json!("locked")));
+    assert_eq!(
+        (&run["result"], &run["model"], &run["mode"]),
+        (&json!("There they are."), &json!("sonnet"), &json!("locked"))
+    );
 }

@@ -37,7 +37,10 @@ async fn sixteen_runs_of_five_processes_lose_double_and_reorder_nothing() {
     assert_eq!(column(&runs, "status"), json!(vec!["done"; 16]));
     for run in runs {
         let steps = server.rows(&format!("/api/run/{}", run["id"].as_str().unwrap()), "step").await;
-        assert_eq!((column(&steps, "step"), column(&steps, "outcome")), (json!([1, 2, 3, 4]), json!(vec!["ok"; STEPS])));
+        assert_eq!(
+            (column(&steps, "step"), column(&steps, "outcome")),
+            (json!([1, 2, 3, 4]), json!(vec!["ok"; STEPS]))
+        );
     }
     assert_eq!(world.sh("cat *.log").await, "0\n1\n2\n3\n".repeat(16));
 }
@@ -62,5 +65,6 @@ async fn runs_in_a_row_leave_no_process_descriptor_or_file_behind() {
     for _ in 0..8 {
         run_and_rest().await;
     }
-    eventually("as few as after one run", async || Some(held().await).filter(|now| now[0] <= first[0] && now[1] == 0)).await;
+    eventually("as few as after one run", async || Some(held().await).filter(|now| now[0] <= first[0] && now[1] == 0))
+        .await;
 }

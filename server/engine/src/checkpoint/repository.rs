@@ -56,7 +56,8 @@ impl Repository {
         let prefix = RelPath::within(&top, root).unwrap_or_default();
         let excludes = fs::read(git.common_dir().join("info/exclude")).unwrap_or_default();
         let global = home.map(|home| home.excludes(&git)).unwrap_or_default();
-        let mut rules = Rules::default().with_patterns(&RelPath::default(), &global).with_patterns(&RelPath::default(), &excludes);
+        let mut rules =
+            Rules::default().with_patterns(&RelPath::default(), &global).with_patterns(&RelPath::default(), &excludes);
         if !prefix.is_root() {
             rules = rules.down_to(&Folder::open(&top).ok()?, &prefix).entering(&prefix).rooted_at(prefix.clone());
         }

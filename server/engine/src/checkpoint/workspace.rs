@@ -66,7 +66,8 @@ impl Workspace {
         });
         let lock = self.store.lock()?;
         seen.catch_up(&self.store.snapshot_file())?;
-        let repository = if self.holds_home { None } else { Repository::around(&self.root, self.home.as_ref(), &self.index) };
+        let repository =
+            if self.holds_home { None } else { Repository::around(&self.root, self.home.as_ref(), &self.index) };
         let hash = repository.as_ref().map_or(gix::hash::Kind::Sha1, |it| it.git.to_thread_local().object_hash());
         let site = Site { workspace: self, root, repository, hash };
         let mut locked = Locked { site, store: &self.store, seen, _lock: lock };

@@ -83,6 +83,11 @@ impl Gate {
         Case::new(self, call).denial()
     }
 
+    /// Such as its plan: no part of the work, so nothing to undo.
+    pub fn is_runs_own(&self, path: &std::path::Path) -> bool {
+        self.places.resolved().zone(path, path::Access::Write) == places::Zone::Own
+    }
+
     pub fn reach(&self, call: &ToolCall) -> Reach {
         match call.request(&self.places.home) {
             Request::Shell(line) if line.is_read_only() => Reach::Nothing,

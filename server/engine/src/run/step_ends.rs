@@ -56,6 +56,7 @@ impl Task {
             self.run.background.push(Background { id, step: number, description });
             return self.save_step(number, Extras { anchor, output: None }).await;
         }
+        let output = open.report.take().unwrap_or(output);
         self.finish_step(number, if is_error { Outcome::Error } else { Outcome::Ok }, Some(output), anchor).await
     }
 
@@ -105,6 +106,8 @@ impl Task {
         };
         open.task = None;
         if !open.returned {
+            // The result that follows wraps a sub-agent's report in words that are meant for the model.
+            open.report = Some(summary).filter(|_| open.tool_call().command().is_none() && !failed);
             return Ok(());
         }
         let number = open.step.step;

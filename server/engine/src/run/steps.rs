@@ -24,6 +24,8 @@ pub struct OpenStep {
     pub checkpoint: Checkpoint,
     /// The background work that it started, while that goes on: its id and description.
     pub task: Option<(String, String)>,
+    /// What a sub-agent said at its end.
+    pub report: Option<String>,
     /// The model has its result, though its background work may go on.
     pub returned: bool,
     /// Its host's tool has been started.
@@ -52,6 +54,7 @@ impl OpenStep {
             cwd,
             checkpoint,
             task: None,
+            report: None,
             returned: false,
             served: false,
         })
@@ -171,10 +174,12 @@ impl Task {
     async fn begin_checkpoint(&mut self, number: StepNumber) -> Result<()> {
         self.await_checkpoints().await?;
         let call = self.open(number)?.tool_call();
-        let path = match self.working()?.gate.reach(&call) {
+        let (sealed, gate) = (self.run.sealed, &self.working()?.gate);
+        let path = match gate.reach(&call) {
             // A host may give its tool any name.
-            _ if self.run.sealed => None,
+            _ if sealed => None,
             Reach::Nothing => return Ok(()),
+            Reach::Path(path) if gate.is_runs_own(&path) => return Ok(()),
             Reach::Path(path) => Some(path),
             Reach::Anything => None,
         };

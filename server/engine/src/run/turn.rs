@@ -1,8 +1,8 @@
 //! Turns: how a message reaches the agent, and when the run counts as finished.
 
 use belay_model::{
-    Adjustment, Attendance, Code, Entry, Level, Message, Problem, Queued, Result, Sandbox, Status, Tone, TurnResult,
-    When, limits,
+    Adjustment, Attendance, Code, Entry, History, Level, Message, Problem, Queued, Result, Sandbox, Status, Tone,
+    TurnResult, When, limits,
 };
 
 use super::mentions;
@@ -102,13 +102,15 @@ impl Task {
 
         let (first, last) = (self.turn_start + 1, self.log.last_step());
         self.turn_start = last;
+        let latest = self.engine.checkpoints(&self.run.id, 1).await?;
+        let changed_files = latest.iter().any(|row| row.entry.step_number() >= Some(first));
         let result = TurnResult {
             is_error: outcome.is_error,
             text: outcome.text,
             cost_usd: spent.cost_usd,
             usage: spent.usage,
             duration_ms: outcome.duration_ms,
-            steps: (first <= last).then_some((first, last)),
+            steps: changed_files.then_some((first, last)),
         };
         self.log.append(Entry::Result(result), None, Extras::default()).await?;
         if outcome.is_limited { self.await_reset().await } else { Ok(()) }
