@@ -46,6 +46,8 @@ mod server {
         /// The path under which the assets are served.
         pub assets: &'static str,
         pub home: String,
+        /// Under the SenClaw daemon: the addresses at which it starts a stopped Belay.
+        pub wake: Vec<String>,
     }
 
     impl Deref for Backend {

@@ -12,9 +12,10 @@ use crate::render::html;
 /// Returns the document, and sets its policy.
 pub fn shell() -> AnyView {
     let (assets, nonce) = (backend().assets, use_nonce().map(|nonce| nonce.to_string()).unwrap_or_default());
+    let wake = backend().wake.join(" ");
     let policy = format!(
         "default-src 'none'; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'; style-src 'self' 'nonce-{nonce}'; \
-         img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+         img-src 'self' data:; connect-src 'self' {wake}; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     );
     if let (Ok(name), Ok(value)) = ("content-security-policy".parse(), policy.parse()) {
         expect_context::<ResponseOptions>().insert_header(name, value);
@@ -29,6 +30,7 @@ pub fn shell() -> AnyView {
                 {head(assets)}
                 <link rel="modulepreload" href=format!("{assets}/belay.js") />
                 <link rel="preload" href=format!("{assets}/belay_bg.wasm") r#as="fetch" crossorigin="anonymous" />
+                {(!wake.is_empty()).then(|| view! { <script src=format!("{assets}/space.js") data-wake=wake></script> })}
                 <script defer src=format!("{assets}/early.js")></script>
                 <script type="module" nonce=nonce inner_html=start></script>
             </head>

@@ -28,6 +28,12 @@ const PATIENCE: Duration = Duration::from_secs(3);
 #[derive(Default)]
 pub struct OpenTerminals(Mutex<Vec<Pty>>);
 
+impl OpenTerminals {
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
+    }
+}
+
 struct Pty {
     terminal: Terminal,
     cwd: String,

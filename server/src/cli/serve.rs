@@ -34,12 +34,11 @@ pub async fn serve(args: args::Serve) -> Result<ExitCode> {
     let mut names = Config::load(&engine.host)?.server.hosts;
     names.push(args.host);
     let space = Space::join(&engine)?;
-    let (daemon, viewers) = space.as_ref().map(|space| (space.daemon.clone(), space.viewers.clone())).unzip();
-    let guard = Guard::new(&engine, address, names, daemon)?;
+    let guard = Guard::new(&engine, address, names, space.as_ref().map(|space| space.daemon.clone()))?;
     // The daemon keeps what is printed in a log, which is no place for the token.
     let is_logged = space.is_some() && !std::io::stdout().is_terminal();
     announce(address, (!is_logged).then(|| guard.sign_in_path()), args.open)?;
-    let router = http::router(&engine, guard, viewers.unwrap_or_default());
+    let router = http::router(&engine, guard, space.as_ref());
 
     tokio::spawn(prune_daily(engine.clone()));
     tokio::spawn(import_sessions(engine.clone()));

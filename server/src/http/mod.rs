@@ -22,14 +22,20 @@ use belay_model::{Problem, limits};
 use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 
-use crate::space::Viewers;
+use crate::space::Space;
 use error::ApiError;
 pub use guard::Guard;
 
-pub fn router(engine: &Engine, guard: Guard, viewers: Viewers) -> Router {
-    let api = ApiRouter::new().merge(runs::routes()).merge(mcp::routes(engine)).merge(space::routes(viewers));
-    openapi::with_document(api.merge(sessions::routes()).merge(files::routes()))
-        .merge(pages::routes(engine))
+pub fn router(engine: &Engine, guard: Guard, space: Option<&Space>) -> Router {
+    let (viewers, wake) = space.map(|space| (space.viewers.clone(), space.wake_addresses())).unwrap_or_default();
+    let api = ApiRouter::new()
+        .merge(runs::routes())
+        .merge(sessions::routes())
+        .merge(files::routes())
+        .merge(mcp::routes(engine))
+        .merge(space::routes(viewers));
+    openapi::with_document(api)
+        .merge(pages::routes(engine, wake))
         .merge(assets::routes())
         .route("/api/{*unknown}", axum::routing::any(no_route))
         .method_not_allowed_fallback(error::wrong_method)

@@ -16,7 +16,7 @@ use super::error::ApiError;
 use super::guard::text;
 use super::{assets, sockets};
 
-pub fn routes(engine: &Engine) -> Router<Engine> {
+pub fn routes(engine: &Engine, wake: Vec<String>) -> Router<Engine> {
     // It fails only if it has been done already.
     drop(any_spawner::Executor::init_tokio());
     let home = engine.host.home.display().to_string();
@@ -25,7 +25,7 @@ pub fn routes(engine: &Engine) -> Router<Engine> {
         .route(&format!("{}{{action}}", forms::PREFIX), post(form))
         .route("/ui/{function}", post(function))
         .fallback(get(page))
-        .with_state(Backend { workbench: Arc::new(engine.clone()), assets: assets::BASE, home })
+        .with_state(Backend { workbench: Arc::new(engine.clone()), assets: assets::BASE, home, wake })
 }
 
 /// A page is sent whole, so that it needs no script to be read.

@@ -37,6 +37,11 @@ impl Space {
         Ok(Some(Self { daemon, viewers, keepalive, reports: (finish, reports) }))
     }
 
+    /// A request to one of these makes the daemon start Belay, if it has stopped it.
+    pub fn wake_addresses(&self) -> Vec<String> {
+        self.daemon.origins().iter().map(|origin| format!("{origin}{}{PING_PATH}", self.daemon.proxy_path())).collect()
+    }
+
     /// Closes the engine. The pings end first, since a late one would make the daemon launch Belay again.
     pub async fn leave(self, engine: &Engine) {
         self.keepalive.inspect(|keepalive| keepalive.abort());

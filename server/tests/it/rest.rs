@@ -1,5 +1,7 @@
 //! The OpenAPI document, and a run's team.
 
+use std::collections::BTreeSet;
+
 use crate::support::*;
 
 #[tokio::test]
@@ -17,6 +19,19 @@ async fn the_document_describes_requests_answers_and_failures() {
         let pointer = reference.split('"').next().unwrap();
         assert!(document.pointer(pointer).is_some(), "{pointer} leads nowhere");
     }
+}
+
+#[tokio::test]
+async fn the_document_and_the_manual_list_the_same_routes() {
+    let world = World::new([]).await;
+    let document = Server::start(&world).await.get("/api/openapi.json").await;
+    let mut described = BTreeSet::new();
+    for (path, item) in document["paths"].as_object().unwrap() {
+        described.extend(item.as_object().unwrap().keys().map(|method| format!("{} {path}", method.to_uppercase())));
+    }
+    let cells = include_str!("../../../docs/rest.md").split('`');
+    let listed = cells.filter(|code| code.split_once(" /api/").is_some_and(|(method, _)| method.len() <= 6));
+    assert_eq!(described, listed.map(str::to_owned).collect());
 }
 
 #[tokio::test]

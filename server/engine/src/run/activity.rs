@@ -47,13 +47,13 @@ impl Receipts {
 }
 
 impl Engine {
-    /// Whether ending this process would cut a run, a card or background work short.
+    /// Whether ending this process would cut a run, a card, background work or a terminal short.
     pub async fn is_busy(&self) -> bool {
         for id in self.owned.ids() {
             if self.store.run(&id).await.is_ok_and(|run| run.status.is_live() || !run.background.is_empty()) {
                 return true;
             }
         }
-        false
+        !self.terminals.is_empty()
     }
 }
