@@ -146,3 +146,18 @@ test("edit, question and plan cards have forms of their own @phone", async ({ ap
   await app.reaches("done");
   expect(world.file("notes.md")).toBe("Notes\n");
 });
+
+test("what is typed and chosen before the WASM loads stands", async ({ app, page, world }) => {
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.route("**/*.wasm", (route) => held.then(() => route.continue()));
+  await page.goto(world.url("/"), { waitUntil: "commit" });
+  await app.prompt.fill("early words");
+  await page.getByLabel("Level").selectOption("review");
+  release();
+  await app.ready();
+  await expect(page.getByText("Asks before everything")).toBeVisible();
+  await app.press("Send");
+  await app.reaches("done");
+  expect(await world.api("/run/last")).toMatchObject({ title: "early words", mode: "review" });
+});

@@ -156,8 +156,15 @@ impl Controls {
             view! { <option value=value title=title selected=is_chosen>{label}</option> }
         };
         let element = NodeRef::<leptos::html::Select>::new();
-        Effect::new(move |_| {
-            element.get().map(|element| (options.track(), element.set_value(&self.fields.read().text(name))))
+        Effect::new(move |shown: Option<Option<()>>| {
+            let (element, wanted, _) = (element.get()?, self.fields.read().text(name), options.track());
+            // What was chosen before the WASM loaded stands.
+            if shown.flatten().is_none() && element.value() != wanted {
+                self.choose(name, element.value());
+            } else {
+                element.set_value(&wanted);
+            }
+            Some(())
         });
         let title = move || {
             options.get().into_iter().find(|(value, ..)| self.fields.read().get(name) == Some(value)).map(|it| it.2)

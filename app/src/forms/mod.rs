@@ -57,6 +57,12 @@ pub(crate) fn fields_of(form: &HtmlFormElement, button: Option<HtmlElement>) -> 
 
 pub(crate) fn enhance(frame: Frame) {
     on_window(ev::submit, move |event| _ = intercept(frame, &event));
+    // The second click of a double click would answer the next card, unread.
+    on_window(ev::click, |click| {
+        if click.detail() > 1 && closest(&click, ".card button").is_some() {
+            click.prevent_default();
+        }
+    });
     on_window(ev::keydown, |key| _ = press_for(&key));
 }
 

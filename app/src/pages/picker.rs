@@ -19,7 +19,7 @@ pub async fn picker(backend: &Backend, fields: &Fields) -> Result<AnyView> {
         let item = |path: &str| view! { <button class="item i-history" name="cwd" value=path.to_owned()><span>{backend.short(path)}</span></button> };
         view! { <h2>"Recent"</h2><form method="post" action="/ui/form/open">{recent.iter().map(|it| item(&it.path)).collect_view()}</form> }
     });
-    let browser = match backend.browse(fields.get("at").unwrap_or("~")).await {
+    let browser = match backend.browse(fields.get("at").or(fields.get("cwd")).unwrap_or("~")).await {
         Ok((here, inside)) => browser(backend, &here, &inside),
         Err(failure) => view! { {problem(&failure)}<a href="/open">"Back to your home folder"</a> }.into_any(),
     };

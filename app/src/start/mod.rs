@@ -22,14 +22,15 @@ pub struct Start {
     no_sandbox: Option<Problem>,
 }
 
-/// Without `cwd`, the workspace that was used last. `None` if none is open.
+/// Without `cwd`, the workspace that was used last. `None` if that folder is not open, or none is.
 #[server(prefix = "/ui", endpoint = "start", input = Json)]
 async fn start_page(cwd: String) -> Reply<Option<Start>> {
     let backend = crate::api::backend();
     let overview = crate::live::overview(&backend).await?;
     let open = || overview.workspaces.iter().map(|workspace| &workspace.path);
     let used = overview.runs.iter().map(|run| &run.cwd);
-    let wanted = [&cwd].into_iter().chain(used).chain(open().rev()).find(|it| open().any(|open| open == *it));
+    let mut candidates = used.chain(open().rev()).filter(|it| cwd.is_empty() || **it == cwd);
+    let wanted = candidates.find(|it| open().any(|open| open == *it));
     let Some(cwd) = wanted.cloned() else { return Ok(None) };
 
     let defaults = backend.settings().await?.defaults;
@@ -48,9 +49,9 @@ pub fn StartPage() -> impl IntoView {
     let start = Resource::new(move || (cwd.get(), open.get()), |(cwd, _)| start_page(cwd));
     loaded(start, |start| match start {
         Some(start) => afresh(move || workspace(start.clone())),
-        None => {
-            afresh(|| view! { <Page title="Open a folder">{of_query(Part::Picker, "page", &["at"])}</Page> }.into_any())
-        }
+        None => afresh(|| {
+            view! { <Page title="Open a folder">{of_query(Part::Picker, "page", &["at", "cwd"])}</Page> }.into_any()
+        }),
     })
 }
 

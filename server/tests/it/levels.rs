@@ -128,6 +128,18 @@ async fn a_skills_shell_line_is_a_command() {
 }
 
 #[tokio::test]
+async fn a_monitor_is_a_command() {
+    let monitor =
+        |command: &str| tool("Monitor", json!({"description": "watch", "timeout_ms": 5000, "command": command}));
+    let world =
+        World::new([on("task", [monitor("mkdir denied"), monitor("touch made"), bash("./wait"), say("ok")])]).await;
+    world.put_program("wait", "until [ -e made ]; do sleep 0.05; done");
+    let run = world.run(&["task", "--allow", "Bash(touch *)", "--allow", "Bash(./wait)"]).await;
+    assert_eq!(column(&world.rows("step").await, "decision"), json!(["deny", "allow", "allow"]));
+    assert_eq!((&run["files_changed"], world.workspace.join("denied").exists()), (&json!(["made"]), false));
+}
+
+#[tokio::test]
 async fn a_deny_rule_beats_every_level_and_allow_rule() {
     let world = World::new([on("task", [bash("env X=1 sh -c 'mkdir made'"), read("secret"), say("ok")])]).await;
     world.put("secret", "hidden words");

@@ -45,3 +45,19 @@ async fn many_processes_can_create_it_at_once() {
     let all = futures::future::join_all((0..8).map(|_| world.json(&["history"]))).await;
     assert_eq!(all, vec![json!([]); 8]);
 }
+
+/// The file holds a run with an allowed and a denied step, and an imported session. It never changes.
+#[tokio::test]
+async fn a_database_of_format_1_opens_whole() {
+    let world = World::new([]).await;
+    world.put(world.data.join("coder.db"), include_bytes!("support/format-1.db"));
+    let runs = world.json(&["history"]).await.as_array().unwrap().clone();
+    assert_eq!(column(&runs, "title"), json!(["Add a note", "Where do herons nest?"]));
+    assert_eq!((&runs[0]["total_cost_usd"], &runs[0]["files_changed"]), (&json!(0.018), &json!(["note"])));
+    let steps = world.rows("step").await;
+    assert_eq!((column(&steps, "outcome"), &steps[0]["rule"]), (json!(["ok", "denied"]), &json!("Bash(touch *)")));
+    assert_eq!(world.json(&["search", "tall trees"]).await[0]["run_id"], runs[1]["id"]);
+
+    world.run(&["and in winter?", "--resume", runs[1]["id"].as_str().unwrap(), "--cwd", "."]).await;
+    assert_has(world.last_request().await, "In tall trees.");
+}
