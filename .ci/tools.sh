@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Finds or installs the tools that ./dev needs. Only Podman needs root: the rest goes into one cache folder.
+# Finds or installs the tools that ./dev needs. They go into one cache folder, except that root installs Podman.
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/belay
 # The cached Rust exists only where the system's cannot build the web app, so it comes first.
@@ -100,7 +100,26 @@ need_test_packages() {
   cp end2end/package-lock.json end2end/node_modules/.installed
 }
 
-# Podman finds its helpers in system folders, and for a user it needs setuid programs, so it cannot be unpacked.
+# Enough of Podman for the tests, without root. It finds conmon and runc on PATH, and has no network of its own.
+unpack_podman() {
+  local advice="run \`sudo apt-get install podman runc uidmap\`" root=$tools/debian
+  need_command runc runc || fail "the container tests need runc; $advice"
+  have podman && return
+  unshare --user --map-root-user --mount true ||
+    fail "the container tests need Podman, and this system refuses you a user namespace; allow those, and $advice"
+  { need_command conmon conmon && from_debian podman-unpacked usr/bin/podman podman runc; } ||
+    fail "the container tests need Podman; $advice"
+  cat >"$tools/bin/podman" <<SCRIPT
+#!/bin/sh
+# Only the setuid newuidmap can map a user's ranges in /etc/subuid. For a name that has none, Podman maps one id.
+command -v newuidmap >/dev/null || export USER=without-subuids
+# The package's policy is not in /etc.
+[ "\$1" = import ] && shift && set -- import --signature-policy "$root/etc/containers/policy.json" "\$@"
+CONTAINERS_HELPER_BINARY_DIR="$root/usr/lib/podman" exec "$tools/bin/podman-unpacked" "\$@"
+SCRIPT
+  chmod +x "$tools/bin/podman"
+}
+
 need_podman() {
   [[ $(uname) == Linux ]] || return 0
   if have podman && have runc; then
@@ -108,7 +127,8 @@ need_podman() {
   elif ! have apt-get; then
     fail "the container tests need podman and runc; install them with your package manager"
   elif ((EUID != 0)); then
-    fail "the container tests need Podman; run \`sudo apt-get install podman runc uidmap\`"
+    unpack_podman
+    return
   fi
   say "installing podman and runc"
   apt-get -qq update

@@ -93,7 +93,9 @@ impl Container {
         if uid == 0 {
             vec![user]
         } else if says(&["--version"], "podman").await {
-            vec![user, "--userns=keep-id".to_owned()]
+            // Without subordinate ids Podman refuses keep-id. Its one id is the container's root, and that is the user.
+            let one_id = says(&["info", "--format=ranges={{len .Host.IDMappings.UIDMap}}."], "ranges=1.").await;
+            if one_id { vec!["--user=0:0".to_owned()] } else { vec![user, "--userns=keep-id".to_owned()] }
         } else if says(&["info", "--format={{.SecurityOptions}}"], "rootless").await {
             // There the user is the container's root.
             vec!["--user=0:0".to_owned()]

@@ -14,4 +14,5 @@ for program in bash cat env git grep head ls mkdir mv rm sed sh sha256sum sleep 
   cp "$(type -P "$program")" "$root/bin/"
 done
 ldd "$root"/bin/* | grep -o '/[^ ]*\.so[^ ]*' | sort -u | xargs cp --parents --dereference --target-directory "$root"
-tar --create --directory "$root" . | podman import --quiet --change ENV=PATH=/bin - "$1"
+# The files are root's, which may be the only id that a rootless Podman has.
+tar --create --owner=0 --group=0 --directory "$root" . | podman import --quiet --change ENV=PATH=/bin - "$1"
