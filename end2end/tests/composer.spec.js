@@ -50,6 +50,7 @@ test("a queued message is kept on the server, can be edited, and waits for the t
   await page.reload();
   await app.ready();
   await page.getByLabel("Remove from the queue").first().click();
+  await expect(page.getByLabel("Queued message")).toHaveCount(1);
   await expect(page.getByLabel("Queued message")).toHaveValue("queued");
   await page.getByLabel("Queued message").fill("edited");
   await page.getByLabel("Queued message").press("Enter");
@@ -89,6 +90,7 @@ test("an earlier prompt is edited and sent again", async ({ app, world }) => {
   await app.reaches("done");
   await app.send("make two");
   await expect(app.rows.locator(".turn-end")).toHaveCount(2);
+  await app.reaches("done");
   await app.rows.getByLabel("Edit and send again").last().click();
   await expect(app.dialog.locator(".paths")).toHaveText("removetwo");
   await app.press("Rewind");

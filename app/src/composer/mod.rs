@@ -54,7 +54,7 @@ pub fn Composer(folder: String, run: Option<OpenRun>, choices: Choices) -> impl 
     let is_live = move || run.is_some_and(OpenRun::is_live);
     let placeholder = move || match run {
         None => "Describe the work. Type / for commands and @ for files",
-        Some(_) if is_live() => "Steer Claude, or queue a message for after this turn",
+        Some(_) if is_live() => "Steer Claude, or queue a message",
         Some(_) => "Send a follow-up",
     };
     let (name, value) = run.map_or(("cwd", folder), |run| ("run", run.id().to_string()));
@@ -75,10 +75,11 @@ pub fn Composer(folder: String, run: Option<OpenRun>, choices: Choices) -> impl 
             ></textarea>
             <div class="controls">
                 {controls.view()}
-                <span class="grow"></span>
-                <button class="i-stop" formaction="/ui/form/stop" hidden=move || !is_live() title="Esc">"Stop"</button>
-                <button name="when" value="queue" hidden=move || !is_live() title="After this turn (Alt+Enter)">"Queue"</button>
-                <button class="primary send" title="Enter">{move || if is_live() { "Steer" } else { "Send" }}</button>
+                <div class="actions">
+                    <button class="i-stop" formaction="/ui/form/stop" hidden=move || !is_live() title="Esc">"Stop"</button>
+                    <button name="when" value="queue" hidden=move || !is_live() title="After this turn (Alt+Enter)">"Queue"</button>
+                    <button class="primary send" title="Enter">{move || if is_live() { "Steer" } else { "Send" }}</button>
+                </div>
             </div>
         </form>
         {controls.readiness()}

@@ -25,7 +25,7 @@ pub fn watch(frame: Frame) {
         for run in &runs {
             match (was(run), run.status) {
                 (Some(None | Some(Status::Running)), Status::Waiting) => notify(frame, run, "Needs you"),
-                (Some(Some(Status::Running)), Status::Done) => notify(frame, run, "Done"),
+                (Some(Some(Status::Running | Status::Waiting)), Status::Done) => notify(frame, run, "Done"),
                 (Some(Some(Status::Running | Status::Waiting)), Status::Failed | Status::Interrupted) => {
                     notify(frame, run, "Failed")
                 }

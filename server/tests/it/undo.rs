@@ -61,6 +61,7 @@ async fn failed_and_background_commands_get_checkpoints_and_the_users_edit_is_no
     let steps = server.rows(&run, "step").await;
     assert_eq!(column(&steps, "files_changed"), json!([["failed"], [], ["late"]]));
     assert_eq!(column(&steps, "outcome"), json!(["error", "ok", "ok"]));
+    assert_eq!(server.post(&format!("{run}/rewind"), json!({"dry_run": true})).await["cannot_restore"], json!([]));
     let diff = server.get(&format!("{run}/diff?step=1")).await;
     assert_eq!(column(diff["files"].as_array().unwrap(), "path"), json!(["failed"]));
     assert_eq!(server.call(Method::GET, &format!("{run}/diff?step=9"), Value::Null).await.0, 404);

@@ -99,7 +99,9 @@ impl Walk<'_> {
     fn visit(&self, place: &Place, name: &[u8], old: Option<&Entry>) -> Vec<Finding> {
         let path = || place.path.join(name);
         let is_git = name.eq_ignore_ascii_case(b".git");
-        if is_git && place.path.is_root() {
+        // The sandbox leaves this folder, and adds it to the user's global ignore file.
+        let is_sandboxes = name == b".cc-writes" && place.path.name() == b".claude";
+        if (is_git && place.path.is_root()) || is_sandboxes {
             return Vec::new();
         }
         let stat = match place.folder.stat(name) {

@@ -11,9 +11,10 @@ impl Store {
         insert.execute(&self.writer).await.map(drop).or_could_not(WRITE)
     }
 
-    /// Closes one card, or all that are open. `why` completes "the card …".
+    /// Closes one card, or all that are open. Its content goes: the step has it, with `--env` values hidden.
+    /// `why` completes "the card …".
     pub async fn close_cards(&self, run: &RunId, id: Option<&str>, why: &str) -> Result<()> {
-        let close = "UPDATE cards SET closed = ?1 WHERE run_id = ?2 AND closed IS NULL AND (?3 IS NULL OR id = ?3)";
+        let close = "UPDATE cards SET closed = ?1, card = 'null' WHERE run_id = ?2 AND closed IS NULL AND (?3 IS NULL OR id = ?3)";
         let close = sqlx::query(close).bind(why).bind(run.as_str()).bind(id);
         close.execute(&self.writer).await.map(drop).or_could_not(WRITE)
     }
