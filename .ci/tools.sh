@@ -143,3 +143,21 @@ need_test_tools() {
   have chromium || { have apt-get && grep -qx ID=debian /etc/os-release && from_debian chromium usr/lib/chromium/chromium chromium fonts-inter fonts-dejavu-core; } ||
     (say "installing Playwright's Chromium" && cd end2end && npx playwright install chromium)
 }
+
+# The benchmark's peer, on a Node.js of its own, whose headers let better-sqlite3 compile without a download.
+need_cloudcli() {
+  local version=1.37.3
+  export CLOUDCLI=$tools/cloudcli-$version
+  [[ -e $CLOUDCLI/.installed ]] && return
+  have micromamba || fail "the benchmark installs Node.js 24 for CloudCLI with micromamba, which is missing"
+  from_conda "cloudcli-$version/node" nodejs=24
+  say "installing CloudCLI $version into $CLOUDCLI"
+  (
+    cd "$CLOUDCLI" || exit
+    PATH=$CLOUDCLI/node/bin:$PATH
+    npm install --prefix . --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel error "@cloudcli-ai/cloudcli@$version"
+    cd node_modules/better-sqlite3 || exit
+    node "$CLOUDCLI/node/lib/node_modules/npm/node_modules/node-gyp/bin/node-gyp.js" rebuild --release --silent --nodedir="$CLOUDCLI/node"
+  ) >&2
+  touch "$CLOUDCLI/.installed"
+}
