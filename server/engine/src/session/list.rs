@@ -59,7 +59,10 @@ impl Engine {
 
 /// Each session's id and transcript. Of two copies, the later one counts.
 pub fn newest_first(host: &Host) -> Vec<(String, PathBuf)> {
-    let mut files = all_transcripts(host);
+    latest_copies(all_transcripts(host))
+}
+
+fn latest_copies(mut files: Vec<PathBuf>) -> Vec<(String, PathBuf)> {
     files.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|file| file.modified()).ok()));
     let mut seen = HashSet::new();
     let named = files.into_iter().filter_map(|file| Some((stem(&file)?, file)));
@@ -68,8 +71,9 @@ pub fn newest_first(host: &Host) -> Vec<(String, PathBuf)> {
 
 /// The session whose id is `name`, or the only one whose id starts with it.
 pub fn find(host: &Host, name: &str) -> Result<(String, PathBuf)> {
-    let mut found = newest_first(host);
-    found.retain(|(session, _)| !name.is_empty() && session.starts_with(name));
+    let mut files = all_transcripts(host);
+    files.retain(|file| !name.is_empty() && stem(file).is_some_and(|session| session.starts_with(name)));
+    let mut found = latest_copies(files);
     if found.iter().any(|(session, _)| session == name) {
         found.retain(|(session, _)| session == name);
     }
