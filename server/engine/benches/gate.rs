@@ -52,10 +52,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let table = include_str!("../src/gate/tests/commands.txt").lines().skip_while(|line| !line.starts_with("## "));
     let lines = table.filter(|line| !line.is_empty() && !line.starts_with("## "));
-    let mut times: Vec<_> = lines.map(|line| time("Bash", &line.replace('⏎', "\n"))).collect();
+    let mut times: Vec<_> = lines.map(|line| (time("Bash", &line.replace('⏎', "\n")), line)).collect();
     times.sort();
-    report(&format!("the median of the tests' {} command lines", times.len()), times[times.len() / 2]);
-    report("the slowest of them", times[times.len() - 1]);
+    report(&format!("the median of the tests' {} command lines", times.len()), times[times.len() / 2].0);
+    for (time, line) in &times[times.len() - 3..] {
+        report(&format!("among the slowest: {line:.38}"), *time);
+    }
     println!("gate: the target of {TARGET:?} is {}", if slowest < TARGET { "met" } else { "missed" });
     Ok(())
 }
