@@ -42,6 +42,19 @@ impl Entry {
             _ => None,
         }
     }
+
+    pub fn files_changed(&self) -> &[String] {
+        match self {
+            Self::Step(step) => &step.files_changed,
+            Self::Rewind(rewind) => &rewind.files_changed,
+            _ => &[],
+        }
+    }
+
+    /// Whether the row has a thread of its own.
+    pub fn starts_agent(&self) -> bool {
+        matches!(self, Self::Step(step) if step.starts_agent())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
@@ -84,6 +97,10 @@ pub struct Step {
 }
 
 impl Step {
+    pub fn starts_agent(&self) -> bool {
+        matches!(self.tool.as_str(), "Agent" | "Task" | "Workflow")
+    }
+
     /// Such as `allowed by you` or `denied by Bash(rm *)`.
     pub fn decided(&self) -> String {
         let verdict = match (self.decision, self.outcome) {

@@ -39,8 +39,8 @@ impl RowView {
             parent: row.parent,
             html: html(view),
             step: step.map(|step| step.step),
-            has_thread: step.is_some_and(|step| matches!(step.tool.as_str(), "Agent" | "Task")),
-            changed_files: rewind.is_some() || step.is_some_and(|step| !step.files_changed.is_empty()),
+            has_thread: row.entry.starts_agent(),
+            changed_files: rewind.is_some() || !row.entry.files_changed().is_empty(),
             kept: rewind.and_then(|rewind| rewind.kept),
         }
     }

@@ -28,23 +28,29 @@ CREATE INDEX live_runs ON agent_runs (status) WHERE status IN ('running', 'waiti
 
 -- `anchor` is where the row ends in claude's session, for rewinding the conversation.
 -- `output` is a step's whole output, or an imported row's whole text, if `entry` holds only its start.
+-- `kind`, `step`, `changed_files` and `starts_agent` repeat parts of `entry`, to find rows by.
 CREATE TABLE agent_events (
-    id     INTEGER PRIMARY KEY,
-    run_id TEXT NOT NULL REFERENCES agent_runs ON DELETE CASCADE,
-    seq    INTEGER NOT NULL,
-    rev    INTEGER NOT NULL,
-    at     INTEGER NOT NULL,
-    parent INTEGER,
-    kind   TEXT NOT NULL,
-    step   INTEGER,
-    anchor TEXT,
-    entry  TEXT NOT NULL,
-    output TEXT
+    id            INTEGER PRIMARY KEY,
+    run_id        TEXT NOT NULL REFERENCES agent_runs ON DELETE CASCADE,
+    seq           INTEGER NOT NULL,
+    rev           INTEGER NOT NULL,
+    at            INTEGER NOT NULL,
+    parent        INTEGER,
+    kind          TEXT NOT NULL,
+    step          INTEGER,
+    changed_files INTEGER NOT NULL,
+    starts_agent  INTEGER NOT NULL,
+    anchor        TEXT,
+    entry         TEXT NOT NULL,
+    output        TEXT
 ) STRICT;
 
 CREATE UNIQUE INDEX events_in_order ON agent_events (run_id, seq);
 CREATE INDEX events_by_change ON agent_events (run_id, rev);
 CREATE INDEX events_by_step ON agent_events (run_id, step) WHERE step IS NOT NULL;
+CREATE INDEX events_by_thread ON agent_events (run_id, parent, seq) WHERE parent IS NOT NULL;
+CREATE INDEX checkpoints ON agent_events (run_id, seq) WHERE changed_files;
+CREATE INDEX sub_agents ON agent_events (run_id, seq) WHERE starts_agent;
 
 -- Its rowid is that of the row in `agent_events`. It holds terms that Belay has cut, and no text.
 CREATE VIRTUAL TABLE search USING fts5 (

@@ -128,7 +128,7 @@ impl Task {
         let open = open.ok_or("its row is no step").or_could_not("open the step")?;
         let working = self.working()?;
         working.announced.remove(&open.call);
-        if matches!(open.step.tool.as_str(), "Agent" | "Task") {
+        if open.step.starts_agent() {
             working.threads.insert(open.call.clone(), open.seq);
         }
         self.steps.insert(number, open);

@@ -1,10 +1,11 @@
 //! Rows in bulk, with all that is kept beside them: for imports, exports and forks.
 
-use belay_model::{OrProblem, Result, Row, RunId, Seq, StepNumber, Timestamp};
+use belay_model::{OrProblem, Result, Row, RunId, Seq, Timestamp};
 use futures::StreamExt;
 use futures::stream::{self, BoxStream};
 use sqlx::QueryBuilder;
 
+use super::columns::{self, Columns};
 use super::{Extras, READ, Store, WRITE, decode};
 
 /// A batch holds the store's write lock for a few milliseconds.
@@ -15,39 +16,18 @@ const PAGE_ROWS: u32 = 100;
 /// Rows that are ready to be written. Making one is most of the work, and needs no connection.
 #[derive(Default)]
 pub struct Batch {
-    rows: Vec<Encoded>,
+    rows: Vec<Columns>,
+    /// What the search index holds for each row.
+    terms: Vec<String>,
     bytes: usize,
-}
-
-struct Encoded {
-    seq: Seq,
-    rev: Seq,
-    at: i64,
-    parent: Option<Seq>,
-    kind: &'static str,
-    step: Option<StepNumber>,
-    anchor: Option<String>,
-    entry: String,
-    output: Option<String>,
-    terms: String,
 }
 
 impl Batch {
     pub fn push(&mut self, store: &Store, row: &Row, extras: Extras) -> Result<()> {
-        let (entry, output) = (store.encode(&row.entry)?, extras.output.map(|output| store.redact(output)));
-        self.bytes += entry.len() + output.as_ref().map_or(0, String::len);
-        self.rows.push(Encoded {
-            seq: row.seq,
-            rev: row.rev,
-            at: row.at.0,
-            parent: row.parent,
-            kind: (&row.entry).into(),
-            step: row.entry.step_number(),
-            anchor: extras.anchor.map(|anchor| store.encode(&anchor)).transpose()?,
-            terms: store.index_terms(&row.entry, output.as_deref()),
-            entry,
-            output,
-        });
+        let columns = Columns::new(store, row, extras)?;
+        self.bytes += columns.bytes();
+        self.terms.push(store.index_terms(&row.entry, columns.output.as_deref()));
+        self.rows.push(columns);
         Ok(())
     }
 
@@ -66,17 +46,10 @@ impl Store {
         let first: i64 = first.fetch_one(&mut *write).await.or_could_not(WRITE)?;
 
         let mut index = QueryBuilder::new("INSERT INTO search (rowid, terms) ");
-        index.push_values((first..).zip(&batch.rows), |mut values, (id, row)| {
-            values.push_bind(id).push_bind(&row.terms);
+        index.push_values((first..).zip(batch.terms), |mut values, (id, terms)| {
+            values.push_bind(id).push_bind(terms);
         });
-        let mut rows = QueryBuilder::new(
-            "INSERT INTO agent_events (id, run_id, seq, rev, at, parent, kind, step, anchor, entry, output) ",
-        );
-        rows.push_values((first..).zip(batch.rows), |mut values, (id, row)| {
-            values.push_bind(id).push_bind(run.as_str()).push_bind(row.seq).push_bind(row.rev).push_bind(row.at);
-            values.push_bind(row.parent).push_bind(row.kind).push_bind(row.step).push_bind(row.anchor);
-            values.push_bind(row.entry).push_bind(row.output);
-        });
+        let mut rows = columns::insert(run, (first..).map(Some).zip(batch.rows));
         // Each batch has its own length, so its statements are not worth keeping.
         rows.build().persistent(false).execute(&mut *write).await.or_could_not(WRITE)?;
         index.build().persistent(false).execute(&mut *write).await.or_could_not(WRITE)?;

@@ -2,6 +2,7 @@
 
 mod batch;
 mod cards;
+mod columns;
 mod open;
 mod rows;
 mod runs;

@@ -3,6 +3,7 @@
 use belay_model::{Entry, OrProblem, Problem, Result, Row, RowQuery, RunId, Seq, StepNumber, Timestamp, limits};
 use sqlx::{QueryBuilder, Sqlite};
 
+use super::columns::{self, Columns};
 use super::{READ, Store, WRITE, decode};
 use crate::claude::Anchor;
 
@@ -35,27 +36,15 @@ impl Store {
         let has_whole = extras.output.is_some();
         let terms =
             (row.rev == row.seq || !is_decision).then(|| self.index_terms(&row.entry, extras.output.as_deref()));
+        let mut upsert = columns::insert(run, [(None, Columns::new(self, row, extras)?)]);
+        upsert.push(
+            " ON CONFLICT (run_id, seq) DO UPDATE
+              SET rev = excluded.rev, kind = excluded.kind, changed_files = excluded.changed_files, entry = excluded.entry,
+                  anchor = coalesce(excluded.anchor, anchor), output = coalesce(excluded.output, output)
+              RETURNING id, typeof(output) = 'text'",
+        );
         let mut write = self.writer.begin_with("BEGIN IMMEDIATE").await.or_could_not(WRITE)?;
-        let (id, is_cut): (i64, bool) = sqlx::query_as(
-            "INSERT INTO agent_events (run_id, seq, rev, at, parent, kind, step, anchor, entry, output)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
-             ON CONFLICT (run_id, seq) DO UPDATE
-             SET rev = ?3, kind = ?6, anchor = coalesce(?8, anchor), entry = ?9, output = coalesce(?10, output)
-             RETURNING id, output IS NOT NULL",
-        )
-        .bind(run.as_str())
-        .bind(row.seq)
-        .bind(row.rev)
-        .bind(row.at.0)
-        .bind(row.parent)
-        .bind(<&str>::from(&row.entry))
-        .bind(row.entry.step_number())
-        .bind(extras.anchor.map(|anchor| self.encode(&anchor)).transpose()?)
-        .bind(self.encode(&row.entry)?)
-        .bind(extras.output.map(|output| self.redact(output)))
-        .fetch_one(&mut *write)
-        .await
-        .or_could_not(WRITE)?;
+        let (id, is_cut): (i64, bool) = upsert.build_query_as().fetch_one(&mut *write).await.or_could_not(WRITE)?;
         if let Some(terms) = terms.filter(|terms| !terms.is_empty() && has_whole == is_cut) {
             let index = sqlx::query("REPLACE INTO search (rowid, terms) VALUES (?, ?)").bind(id).bind(terms);
             index.execute(&mut *write).await.or_could_not(WRITE)?;
@@ -83,15 +72,14 @@ impl Store {
         }
         match filter {
             RowFilter::All => &mut select,
-            RowFilter::Thread(parent) => select.push(" AND parent IS ").push_bind(parent),
+            RowFilter::Thread(None) => select.push(" AND parent IS NULL"),
+            RowFilter::Thread(Some(parent)) => select.push(" AND parent = ").push_bind(parent),
             RowFilter::Kinds(kinds) => {
                 select.push(" AND kind IN (SELECT value FROM json_each(").push_bind(self.encode(&kinds)?).push("))")
             }
-            RowFilter::ChangedFiles => {
-                select.push(" AND step IS NOT NULL AND entry ->> '$.files_changed[0]' IS NOT NULL")
-            }
+            RowFilter::ChangedFiles => select.push(" AND changed_files"),
             RowFilter::OpenSteps => select.push(" AND kind = 'step' AND entry ->> 'outcome' IS NULL"),
-            RowFilter::SubAgents => select.push(" AND kind = 'step' AND entry ->> 'tool' IN ('Agent', 'Task')"),
+            RowFilter::SubAgents => select.push(" AND starts_agent"),
             RowFilter::Step(step) => select.push(" AND step = ").push_bind(step),
         };
         let backwards = query.after.is_none();
@@ -120,9 +108,11 @@ impl Store {
     }
 
     pub async fn output(&self, run: &RunId, step: StepNumber) -> Result<String> {
-        let output = "SELECT coalesce(output, entry ->> 'output', '') FROM agent_events WHERE run_id = ? AND seq = ?";
-        let output = sqlx::query_scalar(output).bind(run.as_str()).bind(self.step(run, step).await?.seq);
-        output.fetch_one(&self.readers).await.or_could_not(READ)
+        let row = self.step(run, step).await?;
+        let whole = sqlx::query_scalar("SELECT output FROM agent_events WHERE run_id = ? AND seq = ?");
+        let whole: Option<String> =
+            whole.bind(run.as_str()).bind(row.seq).fetch_one(&self.readers).await.or_could_not(READ)?;
+        Ok(whole.unwrap_or(if let Entry::Step(step) = row.entry { step.output } else { String::new() }))
     }
 
     /// How many steps each sub-agent has taken, by the row that started it.
