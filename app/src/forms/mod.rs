@@ -37,11 +37,18 @@ async fn submit_form(action: String, fields: Fields) -> Refusable<Next> {
 
 pub(crate) async fn send(frame: Frame, action: &str, fields: Fields) -> Reply<()> {
     let next = submit_form(action.to_owned(), fields).await??;
-    frame.forms_sent.update(|count| *count += 1);
+    if !next.go.as_deref().is_some_and(leaves_the_page) {
+        frame.forms_sent.update(|count| *count += 1);
+    }
     next.go.into_iter().for_each(|href| frame.go(href));
     next.say.into_iter().for_each(|text| frame.tell(Ok(text)));
     next.draft.iter().for_each(|text| crate::composer::fill(text));
     Ok(())
+}
+
+fn leaves_the_page(href: &str) -> bool {
+    let path = href.split('?').next().filter(|path| !path.is_empty());
+    path.is_some_and(|path| window().location().pathname().is_ok_and(|here| here != path))
 }
 
 /// What the browser would send, with the button that was pressed.
