@@ -163,3 +163,14 @@ test("what is typed and chosen before the WASM loads stands", async ({ app, page
   await app.reaches("done");
   expect(await world.api("/run/last")).toMatchObject({ title: "early words", mode: "review" });
 });
+
+test("Enter sends before the WASM has loaded, and Shift+Enter and an input method do not", async ({ app, page, world }) => {
+  await page.route("**/*.wasm", () => {});
+  await page.goto(world.url("/"), { waitUntil: "domcontentloaded" });
+  await app.prompt.fill("first");
+  await app.confirmComposition(app.prompt);
+  await app.prompt.press("Shift+Enter");
+  await app.prompt.pressSequentially("second\n");
+  await expect(page.locator(".prompt p")).toHaveText("first\nsecond");
+  expect(await world.api("/runs")).toHaveLength(1);
+});
