@@ -102,7 +102,9 @@ impl Terminals for Engine {
             let buffer: &[u8] = if screen.alternate_screen() { b"\x1b[?1049h" } else { b"" };
             [buffer, screen.state_formatted().as_bytes()].concat()
         })?;
-        Ok(stream::iter([redraw]).chain(stream::poll_fn(move |context| output.poll_recv(context))).boxed())
+        // A pty gives 4 KB at a time, and a page pays for each message.
+        let output = stream::poll_fn(move |context| output.poll_recv(context)).ready_chunks(CHUNKS_AHEAD);
+        Ok(stream::iter([redraw]).chain(output.map(|chunks| chunks.concat())).boxed())
     }
 
     fn type_into(&self, id: &str, keys: Vec<u8>) -> Result<()> {

@@ -29,6 +29,17 @@ pub fn json(value: &impl Serialize) -> Result<()> {
     bytes((serde_json::to_string(value).or_could_not("print the result")? + "\n").as_bytes())
 }
 
+/// One part of a JSON array.
+pub fn json_items(items: &[impl Serialize], is_first: bool, is_last: bool) -> Result<()> {
+    let array = serde_json::to_string(items).or_could_not("print the result")?;
+    let start = match (is_first, items) {
+        (true, _) => "[",
+        (false, []) => "",
+        (false, _) => ",",
+    };
+    bytes([start, &array[1..array.len() - 1], if is_last { "]\n" } else { "" }].concat().as_bytes())
+}
+
 pub fn bytes(bytes: &[u8]) -> Result<()> {
     let mut stdout = std::io::stdout();
     written(stdout.write_all(bytes).and_then(|()| stdout.flush()))

@@ -6,16 +6,17 @@ use belay_model::{Entry, Result, Row, Run, Step, counted, visible};
 use super::args::Format;
 use super::output::{BOLD, DIM, RED, YELLOW, one_line, paint};
 use super::progress::{step_line, tone_style};
-use super::report::{all_rows, local};
+use super::report::{local, print_rows};
 
 const OUTPUT_LINES: usize = 8;
 const OUTPUT_WIDTH: usize = 160;
 
 pub async fn replay(engine: &Engine, run: &Run, format: Format) -> Result<()> {
     let heading = paint(DIM, &format!("Run {} in {}: {}", run.id, run.cwd, run.title));
-    format.print(&all_rows(engine, &run.id).await?, |rows| {
-        [heading].into_iter().chain(rows.iter().filter_map(|row| block(row, run.folder()))).collect()
-    })
+    if !format.json {
+        format.print(&heading, |heading| vec![heading.clone()])?;
+    }
+    print_rows(engine, &run.id, format, |row| Vec::from_iter(block(row, run.folder()))).await
 }
 
 fn block(row: &Row, folder: &str) -> Option<String> {

@@ -7,10 +7,11 @@ use belay_model::{
 };
 
 use super::args::{Format, Target};
-use super::output::{BOLD, DIM, GREEN, RED, YELLOW, one_line, paint, say_line};
+use super::output::{self, BOLD, DIM, GREEN, RED, YELLOW, one_line, paint, say_line};
 use super::progress::{step_line, tone_style};
 
 const TEXT_WIDTH: usize = 100;
+const PAGE_ROWS: u32 = 1000;
 
 pub async fn history(engine: &Engine, limit: u32, format: Format) -> Result<()> {
     let runs = engine.runs(RunQuery { limit: Some(limit), ..RunQuery::default() }).await?;
@@ -22,8 +23,7 @@ pub async fn history(engine: &Engine, limit: u32, format: Format) -> Result<()> 
 
 pub async fn timeline(engine: &Engine, target: Target) -> Result<()> {
     let run = engine.run(&target.run).await?;
-    let rows = all_rows(engine, &run.id).await?;
-    target.format.print(&rows, |rows| rows.iter().flat_map(|row| row_lines(row, run.folder())).collect())
+    print_rows(engine, &run.id, target.format, |row| row_lines(row, run.folder())).await
 }
 
 pub async fn stop(engine: &Engine, target: Target) -> Result<()> {
@@ -31,15 +31,26 @@ pub async fn stop(engine: &Engine, target: Target) -> Result<()> {
     target.format.print(&run, |run| vec![run_line(run)])
 }
 
-pub async fn all_rows(engine: &Engine, run: &RunId) -> Result<Vec<Row>> {
-    let mut rows = Vec::new();
+/// Page by page, so that a long run takes no more memory than a short one.
+pub async fn print_rows(
+    engine: &Engine,
+    run: &RunId,
+    format: Format,
+    lines: impl Fn(&Row) -> Vec<String>,
+) -> Result<()> {
+    let mut after = 0;
     loop {
-        let after = Some(rows.last().map_or(0, |row: &Row| row.seq));
-        let page = engine.timeline(run, RowQuery { after, ..RowQuery::default() }).await?;
-        if page.is_empty() {
-            return Ok(rows);
+        let page = engine.timeline(run, RowQuery { after: Some(after), before: None, limit: Some(PAGE_ROWS) }).await?;
+        let is_last = page.len() < PAGE_ROWS as usize;
+        if format.json {
+            output::json_items(&page, after == 0, is_last)?;
+        } else {
+            format.print(&page, |rows| rows.iter().flat_map(&lines).collect())?;
         }
-        rows.extend(page);
+        match page.last() {
+            Some(row) if !is_last => after = row.seq,
+            _ => return Ok(()),
+        }
     }
 }
 

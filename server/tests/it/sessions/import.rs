@@ -171,3 +171,15 @@ async fn what_is_no_session_is_refused() {
     world.belay(&["run", "task", "--fork"]).await.assert_refused(2, "--resume");
     assert_eq!((world.json(&["history"]).await, world.model.requests().await.len()), (json!([]), 0));
 }
+
+#[tokio::test]
+async fn a_long_timeline_is_printed_whole_wherever_its_pages_end() {
+    let world = World::new([]).await;
+    for rows in [999, 1000, 2001] {
+        let (mut session, texts) = (Transcript::new("/src"), Vec::from_iter((0..rows).map(|row| format!("row {row}"))));
+        texts.iter().for_each(|text| _ = session.prompt(text));
+        let run = session.import(&world).await;
+        assert_eq!(story(&world, &run).await, texts);
+        assert_eq!(world.belay(&["timeline", &run]).await.ok().stdout.lines().count(), rows);
+    }
+}
