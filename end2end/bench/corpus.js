@@ -1,5 +1,5 @@
 // Writes a seeded history in claude's transcript format: many small sessions, and one big one.
-import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 const WORDS = `account batch buffer cache cart client column config cursor error event field filter folder handler header
@@ -91,20 +91,21 @@ class Transcript {
   /** Returns the file's size. */
   save(config, title) {
     const folder = join(config, "projects", this.cwd.replace(/[^A-Za-z0-9]/g, "-"));
-    const [file, text] = [join(folder, `${this.id}.jsonl`), `${this.lines.join("\n")}\n`];
+    const file = join(folder, `${this.id}.jsonl`);
     mkdirSync(folder, { recursive: true });
     mkdirSync(this.cwd, { recursive: true });
-    writeFileSync(file, text);
+    // The whole may be longer than a string can be.
+    while (this.lines.length > 0) appendFileSync(file, `${this.lines.splice(0, 10_000).join("\n")}\n`);
     utimesSync(file, new Date(this.time), new Date(this.time));
     // CloudCLI takes its titles from here.
     const prompt = { display: title, pastedContents: {}, timestamp: this.time, project: this.cwd, sessionId: this.id };
     writeFileSync(join(config, "history.jsonl"), `${JSON.stringify(prompt)}\n`, { flag: "a" });
-    return text.length;
+    return statSync(file).size;
   }
 }
 
 /** Writes `folder/config`, which is a `claude` config folder, and the projects' folders beside it. */
-export function writeCorpus(folder, { sessions = 500, entries = 20_000 } = {}) {
+export function writeCorpus(folder, { sessions = 500, entries = 20_000, stepBytes = 2300 } = {}) {
   const [random, config, turns] = [seeded(1), join(folder, "config"), entries / 10];
   const begin = (index) => new Transcript(random, join(folder, `project${index % PROJECTS}`), START + index * HOUR);
   let bytes = 0;
@@ -117,7 +118,19 @@ export function writeCorpus(folder, { sessions = 500, entries = 20_000 } = {}) {
   }
   const [big, prompt] = [begin(sessions), `${marks.title} refactor`];
   const marked = { 0: { prompt }, [turns * 0.5]: { reply: marks.reply }, [turns * 0.6]: { output: marks.output }, [turns - 1]: { reply: marks.last } };
-  for (let turn = 0; turn < turns; turn++) big.turn(2300, marked[turn] ?? {});
+  for (let turn = 0; turn < turns; turn++) big.turn(stepBytes, marked[turn] ?? {});
   const bigBytes = big.save(config, prompt);
   return { config, sessions: sessions + 1, bytes: bytes + bigBytes, big: { id: big.id, cwd: big.cwd, entries, bytes: bigBytes } };
+}
+
+/** Writes one session to the `config` folder, whose only step prints `bytes` and then `marks.output`. */
+export function writeLongOutput(config, cwd, bytes) {
+  const session = new Transcript(seeded(2), cwd, START);
+  const id = session.key("toolu");
+  session.entry({ role: "user", content: "Run the tests" });
+  session.assistant({ type: "tool_use", id, name: "Bash", input: { command: "cargo test" } });
+  session.entry({ role: "user", content: [{ tool_use_id: id, type: "tool_result", content: `${session.code(bytes)}\n${marks.output}` }] });
+  session.assistant({ type: "text", text: marks.last });
+  session.save(config, "Run the tests");
+  return session.id;
 }

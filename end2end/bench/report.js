@@ -1,8 +1,8 @@
 // Turns the samples into Markdown tables, each figure beside its target.
 
-const ms = (value) => `${value.toFixed(0)} ms`;
+export const ms = (value) => `${value.toFixed(0)} ms`;
 const kb = (value) => `${(value / 1000).toFixed(0)} KB`;
-const mib = (value) => `${(value / 2 ** 20).toFixed(1)} MiB`;
+export const mib = (value) => `${(value / 2 ** 20).toFixed(1)} MiB`;
 const FIRST_LOAD_BYTES = 430_000;
 
 /** A label, Belay's figure, its unit, the most it may be as a share of the baseline, and the baseline's figure if that differs. */
@@ -33,15 +33,16 @@ const median = (values) => values[Math.floor(values.length / 2)];
 const ratio = (share) => (share < 0.9 ? `1/${+(1 / share).toFixed(1)}` : `${+share.toFixed(2)}x`);
 const verdict = (isMet) => (isMet ? "met" : "**missed**");
 const line = (cells) => `| ${cells.join(" | ")} |`;
+export const markdownTable = (heads, rows) => [heads, heads.map(() => "---"), ...rows].map(line).join("\n");
 
 function table(rows, baselineName, baseline, belay) {
   const lines = rows.map(([label, name, unit, target, baselineFigure = name]) => {
     const [theirs, ours] = [sorted(baseline, baselineFigure), sorted(belay, name)];
     const cell = (values) => `${unit(median(values))} (${parseFloat(unit(values[0]))}–${parseFloat(unit(values.at(-1)))})`;
     const share = median(ours) / median(theirs);
-    return line([label, cell(theirs), cell(ours), ratio(share), target ? `${ratio(target)}, ${verdict(share <= target)}` : ""]);
+    return [label, cell(theirs), cell(ours), ratio(share), target ? `${ratio(target)}, ${verdict(share <= target)}` : ""];
   });
-  return [line(["Measure", baselineName, "Belay", "Ratio", "Target"]), line(Array(5).fill("---")), ...lines].join("\n");
+  return markdownTable(["Measure", baselineName, "Belay", "Ratio", "Target"], lines);
 }
 
 export function report({ cloudcli, bare, belay }) {

@@ -1,8 +1,9 @@
 // What is measured of a workbench. Belay and CloudCLI go through the same code, each in a new home.
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { on, say, World } from "../world.js";
 import { marks } from "./corpus.js";
+import { resident } from "./memory.js";
 import { Tab } from "./tab.js";
 import { settle, until } from "./wait.js";
 
@@ -88,8 +89,4 @@ export async function history({ world, bench, sights, browser, corpus }) {
 /** When the model first heard `text`. */
 export async function askedAt(world, text) {
   return (await world.requests()).find(({ body }) => JSON.stringify(body.messages).includes(text)).at_ms;
-}
-
-function resident(pid) {
-  return readFileSync(`/proc/${pid}/status`, "utf8").match(/VmRSS:\s+(\d+)/)[1] * 1024;
 }

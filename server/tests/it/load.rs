@@ -68,3 +68,25 @@ async fn runs_in_a_row_leave_no_process_descriptor_or_file_behind() {
     eventually("as few as after one run", async || Some(held().await).filter(|now| now[0] <= first[0] && now[1] == 0))
         .await;
 }
+
+/// Belay's data and `claude`'s are on a small file system of their own, which the first step fills.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_full_disk_stops_the_run_and_it_continues_once_there_is_room() {
+    let fill = bash("touch first; cat /dev/zero > ~/filler");
+    let world = World::new([on("task", [fill, bash("touch never"), say("ok")]), on("go on", [say("went on")])]).await;
+    let story = r#"
+        "$0" run task --mode auto --sandbox off 2> ../complaint; echo $? > ../code
+        rm ~/filler
+        "$0" run "go on" --resume last > /dev/null && "$0" timeline last --json"#;
+    let mut small_home = world.program("bwrap");
+    small_home.args(["--dev-bind", "/", "/", "--size", "33554432", "--tmpfs"]).arg(&world.home);
+    let output = Output::of(small_home.args(["sh", "-c", story, env!("CARGO_BIN_EXE_belay")]).spawn().unwrap()).await;
+
+    assert_eq!((world.file("../code").unwrap().as_str(), world.file("never")), ("1\n", None));
+    let complaint = world.file("../complaint").unwrap();
+    assert!(complaint.contains("disk is full") || complaint.contains("No space left"), "{complaint}");
+    let timeline = output.ok().json();
+    assert_eq!(column(&of_kind(&timeline, "step"), "files_changed"), json!([["first"]]));
+    assert_eq!(column(&of_kind(&timeline, "reply"), "text"), json!(["went on"]));
+}
