@@ -73,8 +73,9 @@ async fn runs_in_a_row_leave_no_process_descriptor_or_file_behind() {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn a_full_disk_stops_the_run_and_it_continues_once_there_is_room() {
-    let fill = bash("touch first; cat /dev/zero > ~/filler");
-    let world = World::new([on("task", [fill, bash("touch never"), say("ok")]), on("go on", [say("went on")])]).await;
+    let task = on("task", [bash("./fill"), bash("touch never"), say("ok")]);
+    let world = World::new([task, on("go on", [say("went on")])]).await;
+    world.put_program("fill", "touch first; cat /dev/zero > ~/filler");
     let story = r#"
         "$0" run task --mode auto --sandbox off 2> ../complaint; echo $? > ../code
         rm ~/filler

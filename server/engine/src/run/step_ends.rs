@@ -1,8 +1,11 @@
 //! A step after it has run: its outcome, its background work and its checkpoint.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use belay_model::{Background, Decision, OrProblem, Outcome, Problem, Result, Seq, Skipped, StepNumber, Tone, Verdict};
+use rustix::fs::{Mode, OFlags};
 use serde_json::Value;
 
 use super::steps::{Checkpoint, OpenStep};
@@ -208,10 +211,9 @@ impl Task {
 }
 
 /// The file is in a folder that commands can write to, so a link to somewhere else is not followed.
-fn read_start(file: &std::path::Path) -> Option<String> {
-    use std::io::Read;
+fn read_start(file: &Path) -> Option<String> {
+    let file = rustix::fs::open(file, OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).ok()?;
     let mut bytes = Vec::new();
-    file.symlink_metadata().ok().filter(std::fs::Metadata::is_file)?;
-    std::fs::File::open(file).ok()?.take(BACKGROUND_OUTPUT_BYTES).read_to_end(&mut bytes).ok()?;
+    File::from(file).take(BACKGROUND_OUTPUT_BYTES).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
