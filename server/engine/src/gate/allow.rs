@@ -12,9 +12,16 @@ use super::path::{Access, resolve};
 use super::rule::{Rule, Scope};
 
 impl Case<'_> {
-    pub fn rule_for(&self, need: &Need) -> Option<&Rule> {
+    /// Those in force. A pattern that fits no command of the line is left out, since a glob has a need for each match.
+    pub fn allow_rules(&self) -> Vec<&Rule> {
         let saved = self.gate.saved_allow.iter().filter(|_| !matches!(self.gate.level, Level::Review | Level::Plan));
-        self.gate.allow.iter().chain(saved).find(|rule| self.covers(rule, need))
+        let may_cover = |rule: &&Rule| match (&rule.scope, &self.request) {
+            (Scope::Command(_), Request::Shell(line)) => {
+                line.commands.iter().map(Some).chain([None]).any(|examined| self.covers_command(rule, examined))
+            }
+            _ => true,
+        };
+        self.gate.allow.iter().chain(saved).filter(may_cover).collect()
     }
 
     pub fn covers(&self, rule: &Rule, need: &Need) -> bool {

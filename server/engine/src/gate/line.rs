@@ -64,6 +64,13 @@ impl Line {
     }
 }
 
+/// A path that a word stands for.
+struct Found {
+    path: PathBuf,
+    /// Its folder's listing shows that it is no symlink.
+    is_plain: bool,
+}
+
 /// Turns words into paths, within a budget.
 struct Finder {
     lookups_left: usize,
@@ -108,13 +115,21 @@ impl Finder {
         for folder in &folders.possible {
             let mut paths = word.glob.as_deref().map(|glob| self.matches(glob, folder)).unwrap_or_default();
             if paths.is_empty() {
-                paths.push(PathBuf::from(&word.text));
+                paths.push(Found { path: PathBuf::from(&word.text), is_plain: false });
             }
-            for path in paths {
-                if !self.spend(folder.iter().chain(&path).count()) {
+            // The matches in one folder come together, so it is resolved once.
+            let mut last_parent: Option<(&Path, Touch)> = None;
+            for Found { path, is_plain } in &paths {
+                if !self.spend(folder.iter().chain(path).count()) {
                     return touches;
                 }
-                touches.push(Touch::new(folder, &path, access));
+                let Some((parent, name)) = path.parent().zip(path.file_name()).filter(|_| *is_plain) else {
+                    touches.push(Touch::new(folder, path, access));
+                    continue;
+                };
+                last_parent.take_if(|(last, _)| *last != parent);
+                let (_, parent) = last_parent.get_or_insert_with(|| (parent, Touch::new(folder, parent, Access::Read)));
+                touches.push(parent.entry(name, access));
             }
         }
         touches.dedup();
@@ -122,27 +137,33 @@ impl Finder {
     }
 
     /// The paths that a glob stands for now. Any of them may be a symlink or a denied file.
-    fn matches(&mut self, glob: &str, folder: &Path) -> Vec<PathBuf> {
+    fn matches(&mut self, glob: &str, folder: &Path) -> Vec<Found> {
         self.is_sure &= !glob.contains("**") && !glob.contains("[:") && !glob.contains("[=") && !glob.contains("[.");
-        let mut paths = vec![PathBuf::from(if glob.starts_with('/') { "/" } else { "" })];
-        for component in glob.split('/').filter(|component| !component.is_empty()) {
+        let mut paths =
+            vec![Found { path: PathBuf::from(if glob.starts_with('/') { "/" } else { "" }), is_plain: false }];
+        // An empty component keeps a final slash, which leads through a symlink.
+        for component in glob.split('/') {
             let pattern = Wildcard::file_name(component);
             if let Some(name) = pattern.literal() {
-                paths.iter_mut().for_each(|path| path.push(&name));
+                for found in &mut paths {
+                    found.path.push(&name);
+                    found.is_plain &= name.is_empty();
+                }
                 continue;
             }
             let shows_hidden = component.starts_with('.');
             // Older shells let `.*` match `..`.
             self.is_sure &= !(shows_hidden && pattern.matches(".."));
             let mut matched = Vec::new();
-            for path in &paths {
+            for Found { path, .. } in &paths {
                 for entry in fs::read_dir(folder.join(path)).into_iter().flatten().flatten().take(self.entries_left) {
                     self.entries_left -= 1;
                     let name = entry.file_name();
                     let text = name.to_string_lossy();
                     if (shows_hidden || !text.starts_with('.')) && pattern.matches(&text) {
                         self.is_sure &= !text.starts_with('-');
-                        matched.push(path.join(&name));
+                        let is_plain = entry.file_type().is_ok_and(|kind| !kind.is_symlink());
+                        matched.push(Found { path: path.join(&name), is_plain });
                     }
                 }
             }

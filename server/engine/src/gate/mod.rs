@@ -138,7 +138,9 @@ impl<'a> Case<'a> {
     /// Applies the allow rules, and `verdict_for` to what they leave. `why_ask` ends the reason for asking.
     fn weigh(&self, verdict_for: impl Fn(Class) -> Verdict, why_ask: &str) -> Decision {
         let needs = self.needs();
-        let rules: Vec<Option<&Rule>> = needs.iter().map(|need| self.rule_for(need)).collect();
+        let allow = self.allow_rules();
+        let rule_for = |need| allow.iter().copied().find(|rule| self.covers(rule, need));
+        let rules: Vec<Option<&Rule>> = needs.iter().map(rule_for).collect();
         let uncovered = needs.iter().zip(&rules).filter(|(_, rule)| rule.is_none()).map(|(need, _)| need);
         let unmet: Vec<&Need> = uncovered.filter(|need| verdict_for(need.class) != Verdict::Allow).collect();
         let denied = unmet.iter().find(|need| verdict_for(need.class) == Verdict::Deny);

@@ -1,6 +1,6 @@
 //! Breaks a call into the permissions that it needs, each in a column of the level table.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use belay_model::{Level, Verdict};
 
@@ -120,9 +120,7 @@ impl Case<'_> {
         }
         // A container cannot guard a protected path that does not exist yet.
         let is_unguarded = self.gate.contained && self.places.zone(&touch.resolved, touch.access) == Zone::Protected;
-        if (self.sandbox_decides() && !is_unguarded)
-            || (touch.access == Access::Mention && !could_be_path(&touch.resolved))
-        {
+        if (self.sandbox_decides() && !is_unguarded) || (touch.access == Access::Mention && !could_be_path(touch)) {
             return None;
         }
         let need = self.path_need(touch, by);
@@ -181,6 +179,6 @@ impl Case<'_> {
 }
 
 /// Tells `/etc/hosts` from the `/repos/owner/name` of an API.
-fn could_be_path(path: &Path) -> bool {
-    path.iter().take(2).collect::<PathBuf>().exists()
+fn could_be_path(touch: &Touch) -> bool {
+    touch.is_listed || touch.resolved.iter().take(2).collect::<PathBuf>().exists()
 }

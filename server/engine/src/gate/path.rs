@@ -1,5 +1,6 @@
 //! Where a path really leads, and what a call does there.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -9,24 +10,26 @@ const MAX_LINKS: u32 = 64;
 /// The absolute path that `path` leads to from `base`, with `..` and symlinks resolved, dangling ones too.
 /// The path need not exist.
 pub fn resolve(base: &Path, path: &Path) -> PathBuf {
-    resolve_below(Path::new("/"), &base.join(path))
+    let (mut resolved, mut links_left) = (PathBuf::from("/"), MAX_LINKS);
+    follow(&mut resolved, &base.join(path), base, &mut links_left);
+    resolved
 }
 
 /// Like [`resolve`], for a `base` that is already resolved.
 pub fn resolve_below(base: &Path, path: &Path) -> PathBuf {
     let (mut resolved, mut links_left) = (base.to_owned(), MAX_LINKS);
-    follow(&mut resolved, path, &mut links_left);
+    follow(&mut resolved, path, base, &mut links_left);
     resolved
 }
 
 /// Removes `.` and `..` without a look at the disk.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::from("/");
-    follow(&mut normal, path, &mut 0);
+    follow(&mut normal, path, Path::new("/"), &mut 0);
     normal
 }
 
-fn follow(resolved: &mut PathBuf, path: &Path, links_left: &mut u32) {
+fn follow(resolved: &mut PathBuf, path: &Path, cwd: &Path, links_left: &mut u32) {
     for component in path.components() {
         match component {
             Component::CurDir => {}
@@ -35,15 +38,22 @@ fn follow(resolved: &mut PathBuf, path: &Path, links_left: &mut u32) {
             Component::Normal(name) => {
                 resolved.push(name);
                 if *links_left > 0
-                    && let Ok(target) = fs::read_link(&resolved)
+                    && let Some(target) = link_target(resolved, cwd)
                 {
                     *links_left -= 1;
                     resolved.pop();
-                    follow(resolved, &target, links_left);
+                    follow(resolved, &target, cwd, links_left);
                 }
             }
         }
     }
+}
+
+/// `/proc/self/cwd` is the folder of whoever opens it, which is not Belay's.
+fn link_target(path: &Path, cwd: &Path) -> Option<PathBuf> {
+    let target = fs::read_link(path).ok()?;
+    let is_own_folder = path.ends_with("cwd") && path.starts_with(format!("/proc/{}", std::process::id()));
+    Some(if is_own_folder { cwd.to_owned() } else { target })
 }
 
 /// Replaces a leading `~`.
@@ -83,6 +93,8 @@ pub struct Touch {
     pub named: PathBuf,
     pub resolved: PathBuf,
     pub access: Access,
+    /// It was seen in a folder's listing.
+    pub is_listed: bool,
 }
 
 impl Touch {
@@ -97,6 +109,11 @@ impl Touch {
             }
             _ => resolve(base, path),
         };
-        Self { named: normalize(&joined), resolved, access }
+        Self { named: normalize(&joined), resolved, access, is_listed: false }
+    }
+
+    /// An entry of this folder that is known to be no symlink, and so needs no look at the disk.
+    pub fn entry(&self, name: &OsStr, access: Access) -> Self {
+        Self { named: self.named.join(name), resolved: self.resolved.join(name), access, is_listed: true }
     }
 }

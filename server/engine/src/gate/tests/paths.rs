@@ -7,6 +7,7 @@ use belay_model::Level;
 use belay_model::Verdict::{Allow, Ask, Deny};
 
 use super::Machine;
+use crate::gate::line::Line;
 use crate::gate::resolve;
 
 #[test]
@@ -70,4 +71,36 @@ fn a_workspace_may_be_a_link_or_lie_in_a_protected_folder() {
     gate.places.workspace = machine.path("home/.claude/trees/a");
     assert_eq!(machine.verdict(&gate, "Write", "~/.claude/trees/a/x"), Allow);
     assert_eq!(machine.verdict(&gate, "Write", "~/.claude/trees/a/.git"), Ask);
+}
+
+#[test]
+fn a_glob_touches_what_its_matches_would_one_by_one() {
+    let machine = Machine::new();
+    let touches = |line: &str| {
+        let line = Line::read(line, &machine.path("home/app"), &machine.path("home"));
+        let mut all: Vec<_> = line.touches().map(|it| (it.named.clone(), it.resolved.clone())).collect();
+        all.sort();
+        all
+    };
+    let cases = [
+        ("links/[dkp]*", "links/dangling links/keys links/plain"),
+        ("links/[ho]*/*", "links/hooks/sample links/out/file"),
+        ("links/out/../d*/t*", "links/out/../data/token"),
+        ("link?/keys", "links/keys"),
+        ("links/o*/", "links/out/"),
+    ];
+    for program in ["cat", "rm"] {
+        for (glob, matches) in cases {
+            assert_eq!(touches(&format!("{program} {glob}")), touches(&format!("{program} {matches}")), "{glob}");
+        }
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_process_has_its_own_folder_and_not_that_of_the_gate() {
+    let machine = Machine::new();
+    for command in ["cd links && cat /proc/self/cwd/keys/id", "cat /proc/thread-self/cwd/../.ssh/id"] {
+        assert_eq!(machine.verdict(&machine.gate(Level::Auto), "Bash", command), Deny, "{command}");
+    }
 }
