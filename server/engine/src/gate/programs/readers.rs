@@ -115,7 +115,13 @@ fn printf_sets_variable(format: &Word) -> bool {
 
 fn test(words: &[Word]) -> Usage {
     // Bash evaluates a subscript, substitutions and all, even in a quoted operand.
-    let read_only = !words.iter().any(|word| word.text.contains('[') || word.text == "-v");
+    let has_subscript = words.iter().any(|word| word.text.contains('[') || word.text == "-v");
+    // It also evaluates each side of a comparison of numbers, which can set a variable or run what one holds.
+    let evaluates = words.windows(3).any(|test| {
+        listed("-eq -ne -lt -le -gt -ge", &test[1].text)
+            && [&test[0], &test[2]].iter().any(|side| side.text.parse::<i64>().is_err())
+    });
+    let read_only = !has_subscript && !evaluates;
     let mut usage = Usage { read_only, ..Usage::default() };
     usage.add(words, Access::Mention);
     usage

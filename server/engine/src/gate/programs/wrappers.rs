@@ -83,6 +83,10 @@ impl Wrapping {
                     Some(program.with_text(&program.text.replace(UNKNOWN, ""))).filter(|word| !word.text.is_empty());
                 wrapping.inner.push(Inner::Guess(known.into_iter().chain(arguments.iter().cloned()).collect()));
             }
+            // What may follow the keyword `time`, where the grammar has taken it for a program.
+            _ if listed("-- ! -p", name) || program.text.contains('=') => {
+                wrapping.inner.push(Inner::Guess(arguments.to_vec()))
+            }
             ("eval", _) => wrapping.script(arguments),
             ("trap", _) => wrapping.script(Arguments::leading(arguments, "").1.get(..1).unwrap_or_default()),
             ("source" | ".", _) => wrapping.program_file(arguments.first(), true),

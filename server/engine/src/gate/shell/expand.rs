@@ -1,6 +1,6 @@
 //! Expands a word as far as the line shows: quotes, braces, `~`, known variables and the output of `echo`.
 
-use super::lexer::{Part, Written};
+use super::lexer::{Part, Token, Written};
 use super::walk::{Reader, WORD_COST};
 use super::{Certainty, Flow, MAX_PATH_BYTES, PIPE, UNKNOWN, Word};
 use crate::gate::wildcard::Wildcard;
@@ -42,7 +42,7 @@ impl Expansion {
 }
 
 impl Reader<'_> {
-    /// The words that a program receives for one written word. There is always one.
+    /// The words that a program receives for one written word. There is none only if it surely expands to nothing.
     pub fn words(&mut self, written: &Written, input: &Flow) -> Vec<Word> {
         let mut expansion = self.expand(&written.parts, input);
         let alternatives = alternatives(&expansion.atoms).unwrap_or_else(|| {
@@ -51,6 +51,10 @@ impl Reader<'_> {
         });
         let fields = alternatives.iter().flat_map(|atoms| atoms.split(|atom| *atom == Atom::Split));
         let mut fields: Vec<&[Atom]> = fields.filter(|field| !field.is_empty()).collect();
+        let is_quoted = written.parts.iter().any(|part| matches!(part, Part::Quoted(_)));
+        if fields.is_empty() && expansion.certainty == Certainty::Exact && !is_quoted && self.spend(WORD_COST) {
+            return Vec::new();
+        }
         if fields.is_empty() || !self.spend(fields.iter().map(|field| field.len() + WORD_COST).sum()) {
             fields = vec![&[]];
         }
@@ -86,6 +90,8 @@ impl Reader<'_> {
                     let fallback = self.finish(&fallback.atoms, &fallback);
                     self.push_variable(&mut expansion, name, Some(fallback), *quoted);
                 }
+                // Bash expands it to nothing, even `<()`. Other shells may not, and it serves only as a disguise.
+                Part::Output { tokens, .. } | Part::Pipe(tokens) if is_blank(tokens) => self.script.unparsed = true,
                 Part::Output { tokens, quoted } => {
                     let output = self.subshell(|reader| reader.tokens(tokens, input));
                     expansion.push_guess(&output, Certainty::Computed, *quoted);
@@ -173,6 +179,10 @@ impl Reader<'_> {
         let home: Vec<Atom> = home.to_string_lossy().chars().map(Atom::Quoted).collect();
         [&atoms[..tilde], &home, rest].concat()
     }
+}
+
+fn is_blank(tokens: &[Token]) -> bool {
+    tokens.iter().all(|token| matches!(token, Token::Operator("\n")))
 }
 
 /// Expands `{a,b}`. Nothing if there are too many results, or a sequence such as `{1..9}`.

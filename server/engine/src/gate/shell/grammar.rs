@@ -14,7 +14,7 @@ const MAX_CASE_NESTING: usize = 3;
 const MAX_PREFIXES: usize = 64;
 
 pub fn parse(tokens: &[Token]) -> Option<ast::Program> {
-    if !is_shallow(tokens) {
+    if !is_shallow(tokens) || has_misread_pattern(tokens) {
         return None;
     }
     let mut converted = Vec::with_capacity(tokens.len());
@@ -48,15 +48,37 @@ fn stand_in(word: &Written) -> &str {
     }
 }
 
+/// In the parentheses of a pattern after `=~`, the lexer takes `#` for a comment and `<<` for a here-document.
+/// The shell does not, and runs the text that they would hide. Either leaves a line break or a here-string there.
+fn has_misread_pattern(tokens: &[Token]) -> bool {
+    let mut open: Option<usize> = None;
+    for token in tokens {
+        open = match (text_of(token), open) {
+            ("=~", None) => Some(0),
+            ("(", Some(open)) => Some(open + 1),
+            (")", Some(open)) => Some(open.saturating_sub(1)),
+            ("]]" | ";" | "\n", Some(0)) => None,
+            ("\n" | "<<<", Some(_)) => return true,
+            _ => open,
+        };
+    }
+    false
+}
+
+/// Empty for a word that cannot be a keyword.
+fn text_of(token: &Token) -> &str {
+    match token {
+        Token::Operator(operator) => operator,
+        Token::Word(word) => word.as_bare().unwrap_or_default(),
+    }
+}
+
 /// Overestimates: an opening word counts wherever it stands, a closing word only where it surely closes.
 fn is_shallow(tokens: &[Token]) -> bool {
     let mut awaited: Vec<&str> = Vec::new();
     let mut prefixes = 0;
     for (index, token) in tokens.iter().enumerate() {
-        let text = match token {
-            Token::Operator(operator) => operator,
-            Token::Word(word) => word.as_bare().unwrap_or_default(),
-        };
+        let text = text_of(token);
         let starts_command = matches!(tokens[..index].last(), Some(Token::Operator(";" | "\n" | "&" | ";;")));
         let is_pattern = text == "esac" && matches!(tokens.get(index + 1), Some(Token::Operator(")" | "|")));
         match text {

@@ -65,17 +65,44 @@ impl Written {
         if let [Part::Bare(text)] = self.parts.as_slice() { Some(text) } else { None }
     }
 
+    /// Whether it starts as `name[`. Before a command, the shell reads on to the `]`, past blanks.
+    pub fn has_subscript(&self) -> bool {
+        self.source.split_once('[').is_some_and(|(array, _)| is_name(array))
+    }
+
+    /// Whether it is `{name}` or `{name[…]}`. Before a redirection, that sets the variable to a new descriptor.
+    fn names_descriptor(&self) -> bool {
+        let inside = self.source.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+        inside.and_then(|inside| inside.split('[').next()).is_some_and(is_name)
+    }
+
     /// The variable that this word sets, if it has the shape of an assignment.
     pub fn assigned_name(&self) -> Option<&str> {
         let name = self.source.split_once('=')?.0.trim_end_matches('+');
         let variable = name.strip_suffix(']').and_then(|name| name.split_once('[')).map_or(name, |(array, _)| array);
-        let is_name = variable.starts_with(|first: char| !first.is_ascii_digit()) && variable.chars().all(is_name_part);
-        is_name.then_some(name)
+        is_name(variable).then_some(name)
     }
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|first: char| !first.is_ascii_digit()) && text.chars().all(is_name_part)
 }
 
 pub fn is_name_part(char: char) -> bool {
     char.is_ascii_alphanumeric() || char == '_'
+}
+
+/// `text` without the line continuations at its start.
+pub fn continued(mut text: &str) -> &str {
+    while let Some(rest) = text.strip_prefix("\\\n") {
+        text = rest;
+    }
+    text
+}
+
+/// What follows `start` in `text`. A line continuation can stand anywhere, even inside an operator.
+pub fn after<'a>(text: &'a str, start: &str) -> Option<&'a str> {
+    start.chars().try_fold(text, |rest, char| continued(rest).strip_prefix(char))
 }
 
 /// Whether the next word stands where a keyword can.
@@ -112,15 +139,13 @@ impl<'a> Lexer<'a> {
         Self { rest: line, broken: line.contains('\0'), depth: 0 }
     }
 
-    /// A here-document comes out as a here-string, and descriptor numbers are dropped.
+    /// A here-document comes out as a here-string, and the descriptor before a redirection is dropped.
     pub fn tokens(&mut self, until: Until) -> Vec<Token> {
         let (mut tokens, mut awaited, mut open) = (Vec::new(), Vec::new(), 0_usize);
         // The `)` after a pattern closes nothing.
         let mut open_cases = 0_usize;
         while self.skip_to_token() {
-            if self.rest.starts_with("((")
-                && let Some(arithmetic) = self.arithmetic()
-            {
+            if let Some(arithmetic) = self.arithmetic() {
                 let in_loop = matches!(tokens.last(), Some(Token::Word(word)) if word.source == "for");
                 let lead: &[&str] = if in_loop { &["_", "in"] } else { &["let"] };
                 tokens.extend(lead.iter().map(|word| Token::Word(Written::bare(word))));
@@ -130,6 +155,9 @@ impl<'a> Lexer<'a> {
             match self.operator() {
                 None => {
                     let word = self.word();
+                    if self.is_descriptor(&word) {
+                        continue;
+                    }
                     match word.as_bare().filter(|_| expects_command(&tokens)) {
                         Some("case") => open_cases += 1,
                         Some("esac") => open_cases = open_cases.saturating_sub(1),
@@ -164,26 +192,30 @@ impl<'a> Lexer<'a> {
         tokens
     }
 
-    /// Passes blanks, a comment and a descriptor number. False at the end of the line.
+    /// Passes blanks and a comment. False at the end of the line.
     fn skip_to_token(&mut self) -> bool {
         while self.eat(" ") || self.eat("\t") {}
         if self.rest.starts_with('#') {
             self.rest = self.rest.trim_start_matches(|char| char != '\n');
         }
-        let after_digits = self.rest.trim_start_matches(|char: char| char.is_ascii_digit());
-        if after_digits.starts_with(['<', '>']) {
-            self.rest = after_digits;
-        }
         !self.rest.is_empty()
     }
 
+    /// Whether the word that was just read belongs to the redirection after it.
+    fn is_descriptor(&mut self, word: &Written) -> bool {
+        if !self.rest.starts_with(['<', '>']) {
+            return false;
+        }
+        let is_named = word.names_descriptor();
+        self.broken |= is_named;
+        word.as_bare().is_some_and(|text| is_named || text.bytes().all(|byte| byte.is_ascii_digit()))
+    }
+
     fn operator(&mut self) -> Option<&'static str> {
-        if self.rest.starts_with("<(") || self.rest.starts_with(">(") {
+        if after(self.rest, "<(").or(after(self.rest, ">(")).is_some() {
             return None;
         }
-        let operator = OPERATORS.into_iter().find(|operator| self.rest.starts_with(operator))?;
-        self.rest = &self.rest[operator.len()..];
-        Some(operator)
+        OPERATORS.into_iter().find(|operator| self.eat(operator))
     }
 
     fn word(&mut self) -> Written {
@@ -202,7 +234,7 @@ impl<'a> Lexer<'a> {
                 _ => self.broken = true,
             }
         }
-        Awaited { token, end, strips_tabs: operator == "<<-", expands: word.as_bare().is_some() }
+        Awaited { token, end, strips_tabs: operator == "<<-", expands: !word.source.contains(['\'', '"', '\\']) }
     }
 
     fn document_body(&mut self, document: &Awaited, until: Until) -> Written {
@@ -213,6 +245,8 @@ impl<'a> Lexer<'a> {
             }
             let start = self.rest;
             let line = self.document_line(document);
+            // More tabs can follow a line continuation.
+            let line = if document.strips_tabs { line.trim_start_matches('\t') } else { &line };
             let after_end = line.strip_prefix(&document.end);
             if after_end == Some("") {
                 break;
@@ -223,7 +257,7 @@ impl<'a> Lexer<'a> {
                 self.rest = start.strip_prefix(&document.end).unwrap_or(start);
                 break;
             }
-            body.extend([&line, "\n"]);
+            body.extend([line, "\n"]);
             if self.rest.is_empty() {
                 self.broken = true;
                 break;
@@ -251,10 +285,10 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Takes `text` if it comes next, after any line continuations.
+    /// Passes any line continuations, and takes `text` if it comes next.
     pub fn eat(&mut self, text: &str) -> bool {
-        self.rest = self.rest.trim_start_matches("\\\n");
-        self.rest.strip_prefix(text).inspect(|rest| self.rest = rest).is_some()
+        self.rest = continued(self.rest);
+        after(self.rest, text).inspect(|rest| self.rest = rest).is_some()
     }
 
     /// Reads one level deeper, or gives up on the rest of the line.

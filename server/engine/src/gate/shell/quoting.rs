@@ -1,6 +1,6 @@
 //! Splits one word into its quoted, bare and expanded parts.
 
-use super::lexer::{Lexer, Part, Until, is_name_part};
+use super::lexer::{Lexer, Part, Until, after, continued, is_name_part};
 
 const MAX_ARITHMETIC_DEPTH: usize = 16;
 
@@ -114,9 +114,12 @@ impl Lexer<'_> {
         if self.rest.starts_with(|char: char| char.is_ascii_digit() || "@*#?-$!".contains(char)) {
             return self.next_char().map(String::from);
         }
-        let (name, rest) = self.rest.split_at(self.rest.find(|char| !is_name_part(char)).unwrap_or(self.rest.len()));
-        self.rest = rest;
-        (!name.is_empty()).then(|| name.to_owned())
+        let mut name = String::new();
+        while self.rest.starts_with(is_name_part) {
+            name.extend(self.next_char());
+            self.rest = continued(self.rest);
+        }
+        (!name.is_empty()).then_some(name)
     }
 
     fn braced(&mut self, quoted: bool) -> Part {
@@ -137,13 +140,13 @@ impl Lexer<'_> {
 
     /// Reads `((…))`, unless its parentheses close apart, which makes them two subshells.
     pub fn arithmetic(&mut self) -> Option<Part> {
-        let body = self.rest.strip_prefix("((")?;
+        let body = after(self.rest, "((")?;
         let mut open = 1;
         let end = body.bytes().position(|byte| {
             open = open + usize::from(byte == b'(') - usize::from(byte == b')');
             open == 0 || open > MAX_ARITHMETIC_DEPTH
         })?;
-        self.rest = body[end..].strip_prefix("))")?;
+        self.rest = after(&body[end..], "))")?;
         let expression = &body[..end];
         // A quoted parenthesis would have been miscounted.
         self.broken |= expression.contains(['\'', '"', '\\']);
@@ -155,6 +158,8 @@ impl Lexer<'_> {
     fn c_escape(&mut self) -> Option<char> {
         let (radix, most_digits) = match self.rest.chars().next()? {
             '0'..='7' => (8, 3),
+            // Any other backslash stands for itself.
+            letter if !"xuUntrabeEfvc\\'\"?".contains(letter) => return Some('\\'),
             _ => match self.next_char()? {
                 'x' => (16, 2),
                 'u' => (16, 4),
@@ -162,7 +167,11 @@ impl Lexer<'_> {
                 'n' => return Some('\n'),
                 't' => return Some('\t'),
                 'r' => return Some('\r'),
-                'a' | 'b' | 'e' | 'E' | 'f' | 'v' => return Some(char::REPLACEMENT_CHARACTER),
+                'a' => return Some('\x07'),
+                'b' => return Some('\x08'),
+                'v' => return Some('\x0b'),
+                'f' => return Some('\x0c'),
+                'e' | 'E' => return Some('\x1b'),
                 other => {
                     self.broken |= other == 'c';
                     return Some(other);

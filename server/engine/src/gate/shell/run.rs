@@ -15,6 +15,7 @@ impl Reader<'_> {
     pub fn simple(&mut self, simple: &Simple, input: &Flow) -> Flow {
         let count = simple.words.iter().take_while(|word| word.assigned_name().is_some()).count();
         let (assigned, written) = simple.words.split_at(count);
+        self.script.unparsed |= written.first().is_some_and(|program| program.has_subscript());
         let words: Vec<Word> = written.iter().flat_map(|word| self.words(word, input)).collect();
         let mut assignments = Vec::new();
         for assignment in assigned {
@@ -88,8 +89,9 @@ impl Reader<'_> {
         command.transparent = wrapping.transparent && command.is_standard();
         if let Some(program) = command.words.first() {
             self.script.runs_download |= program.downloaded && program.text == UNKNOWN;
-            // A glob can spell any program.
+            // A glob can spell any program, and so can braces that were not expanded.
             self.script.unparsed |= program.glob.is_some() && program.file_name().contains(['*', '?', '[']);
+            self.script.unparsed |= !program.is_exact() && program.text.replace(UNKNOWN, "").contains('{');
         }
         self.script.commands.push(command.clone());
 
