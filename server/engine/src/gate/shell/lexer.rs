@@ -173,6 +173,12 @@ impl<'a> Lexer<'a> {
                     awaited.push(self.document_head(tokens.len() + 1, operator));
                     tokens.extend([Token::Operator("<<<"), Token::Word(Written::default())]);
                 }
+                Some(operator @ ("<&" | ">&")) => {
+                    tokens.push(Token::Operator(operator));
+                    self.skip_blanks();
+                    // This dash is a word by itself, whatever follows it.
+                    tokens.extend(self.eat("-").then(|| Token::Word(Written::bare("-"))));
+                }
                 Some(operator) => {
                     match operator {
                         "(" => open += 1,
@@ -192,9 +198,13 @@ impl<'a> Lexer<'a> {
         tokens
     }
 
+    fn skip_blanks(&mut self) {
+        while self.eat(" ") || self.eat("\t") {}
+    }
+
     /// Passes blanks and a comment. False at the end of the line.
     fn skip_to_token(&mut self) -> bool {
-        while self.eat(" ") || self.eat("\t") {}
+        self.skip_blanks();
         if self.rest.starts_with('#') {
             self.rest = self.rest.trim_start_matches(|char| char != '\n');
         }
@@ -208,7 +218,8 @@ impl<'a> Lexer<'a> {
         }
         let is_named = word.names_descriptor();
         self.broken |= is_named;
-        word.as_bare().is_some_and(|text| is_named || text.bytes().all(|byte| byte.is_ascii_digit()))
+        let is_number = |text: &str| !text.starts_with(['+', '-']) && text.parse::<i32>().is_ok();
+        word.as_bare().is_some_and(|text| is_named || is_number(text))
     }
 
     fn operator(&mut self) -> Option<&'static str> {
@@ -225,8 +236,9 @@ impl<'a> Lexer<'a> {
     }
 
     fn document_head(&mut self, token: usize, operator: &str) -> Awaited {
-        while self.eat(" ") || self.eat("\t") {}
+        self.skip_blanks();
         let word = self.word();
+        self.broken |= word.source.is_empty();
         let mut end = String::new();
         for part in &word.parts {
             match part {

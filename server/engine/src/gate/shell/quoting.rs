@@ -98,6 +98,8 @@ impl Lexer<'_> {
         } else if self.eat("(") {
             Part::Output { tokens: self.nested(|lexer| lexer.tokens(Until::Parenthesis)), quoted }
         } else if self.rest.starts_with('[') {
+            // The shell reads this old form of arithmetic to its `]`, past what would be a comment or an operator.
+            self.broken |= !quoted;
             Part::Computed { inner: Vec::new(), evaluates: true }
         } else if !quoted && self.eat("'") {
             let text = self.enclosed('\'', |lexer, text| text.extend(lexer.c_escape()));
