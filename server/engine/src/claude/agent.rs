@@ -16,7 +16,7 @@ use tokio::task::JoinHandle;
 use super::host_tools::{self, HostTool};
 use super::launch::{greeting, too_old};
 use super::setup::{Setup, command_env};
-use super::{Anchor, Control, Event, Launch, Request, Response, outgoing, parse_json};
+use super::{Anchor, Control, Event, Launch, Request, Response, outgoing};
 use crate::Host;
 use crate::proxy::{self, Door, Proxy};
 use crate::watchdog::Watchdog;
@@ -217,7 +217,7 @@ async fn read_events(
 ) {
     let mut lines = BufReader::with_capacity(64 * 1024, stdout).split(b'\n');
     while let Ok(Some(line)) = lines.next_segment().await {
-        let Some(event) = parse_json(&line).ok().and_then(Event::new) else { continue };
+        let Some(event) = Event::parse(&line) else { continue };
         if let Event::Request { id, request: Request::Host(message) } = &event
             && let Some(reply) = host_tools::answer(&tools, message)
         {

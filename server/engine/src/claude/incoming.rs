@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use belay_model::{Spend, SubscriptionLimit, Timestamp, Tone, Usage, duration_text, short_count};
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::message::{Said, text, usage};
+use super::message::{Said, parse_json, text, usage};
 use crate::gate::ToolCall;
 
 #[derive(Debug)]
@@ -120,9 +121,25 @@ impl Call {
     }
 }
 
+/// As much of a line as can be read however deeply the rest is nested.
+#[derive(Deserialize)]
+struct Envelope {
+    r#type: String,
+    request_id: String,
+}
+
 impl Event {
+    /// A request that is too deep to parse still needs its refusal, or the CLI would wait for ever.
+    pub(super) fn parse(line: &[u8]) -> Option<Self> {
+        let Ok(record) = parse_json(line) else {
+            let Envelope { r#type, request_id: id } = serde_json::from_slice(line).ok()?;
+            return (r#type == "control_request").then_some(Self::Request { id, request: Request::Unknown });
+        };
+        Self::new(record)
+    }
+
     /// `None` for a record that means nothing to Belay.
-    pub fn new(mut record: Value) -> Option<Self> {
+    pub(super) fn new(mut record: Value) -> Option<Self> {
         Some(match record["type"].as_str()? {
             "control_request" => {
                 Self::Request { id: text(&record["request_id"])?, request: request(record["request"].take()) }
@@ -278,6 +295,27 @@ fn limit(info: &Value) -> Option<SubscriptionLimit> {
     Some(SubscriptionLimit {
         window: text(&info["rateLimitType"])?,
         used: (info["status"] == "rejected").then_some(1.0).or(info["utilization"].as_f64())?,
-        resets_at: info["resetsAt"].as_i64().map(|seconds| Timestamp(seconds * 1000)),
+        resets_at: info["resetsAt"].as_i64().map(|seconds| Timestamp(seconds.saturating_mul(1000))),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_that_is_too_deep_to_parse_is_still_a_request() {
+        let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+        let parse = |kind| Event::parse(format!(r#"{{"type":"{kind}","request":{deep},"request_id":"7"}}"#).as_bytes());
+        assert!(
+            matches!(parse("control_request"), Some(Event::Request { id, request: Request::Unknown }) if id == "7")
+        );
+        assert!(parse("assistant").is_none());
+    }
+
+    #[test]
+    fn a_limit_may_reset_at_any_time() {
+        let info = serde_json::json!({"rateLimitType": "five_hour", "utilization": 0.5, "resetsAt": i64::MAX});
+        assert_eq!(limit(&info).unwrap().resets_at, Some(Timestamp(i64::MAX)));
+    }
 }

@@ -64,9 +64,9 @@ impl Tab {
 
     /// Takes the next chunk of a stream of events.
     pub fn read_events(&mut self, chunk: &[u8]) {
-        self.unread.extend_from_slice(chunk);
-        let Some(end) = self.unread.iter().rposition(|byte| *byte == b'\n') else { return };
-        let lines: Vec<_> = self.unread.drain(..=end).collect();
+        let Some(end) = memchr::memrchr(b'\n', chunk) else { return self.unread.extend_from_slice(chunk) };
+        self.unread.extend_from_slice(&chunk[..end]);
+        let lines = std::mem::replace(&mut self.unread, chunk[end + 1..].to_vec());
         let data = lines.split(|byte| *byte == b'\n').filter_map(|line| line.strip_prefix(b"data:"));
         for event in data.filter_map(|data| parse_json(data).ok()) {
             match event["type"].as_str() {
