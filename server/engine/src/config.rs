@@ -112,9 +112,11 @@ impl Config {
                 }
             }
         }
-        let mut file = tempfile::NamedTempFile::new_in(&host.data_dir).or_could_not(SAVE)?;
+        // The file may be a link to another file system, which a rename cannot cross.
+        let target = crate::gate::resolve(&host.data_dir, &path);
+        let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&host.data_dir)).or_could_not(SAVE)?;
         file.write_all(document.to_string().as_bytes()).or_could_not(SAVE)?;
-        file.persist(crate::gate::resolve(&host.data_dir, &path)).map(drop).or_could_not(SAVE)
+        file.persist(target).map(drop).or_could_not(SAVE)
     }
 }
 
@@ -139,4 +141,19 @@ fn parse(path: &Path, text: &str) -> Result<Config> {
         };
         Problem::unavailable(format!("{}, line {line}: {message}", path.display()), hint)
     })
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn defaults_are_saved_through_a_link_to_another_file_system() {
+        let (data, dotfiles) = (tempfile::tempdir().unwrap(), tempfile::tempdir_in("/dev/shm").unwrap());
+        let env = ["HOME", "SENCLAW_DATA_DIR"].map(|name| (name.into(), data.path().into()));
+        let (host, real) = (Host::new(env.into(), data.path()).unwrap(), dotfiles.path().join("belay.toml"));
+        std::os::unix::fs::symlink(&real, Config::path(&host)).unwrap();
+        Config::save_defaults(&host, &Defaults { model: Some("opus".to_owned()), ..Defaults::default() }).unwrap();
+        assert_eq!(read(&real).unwrap(), "[defaults]\nmodel = \"opus\"\n");
+    }
 }
