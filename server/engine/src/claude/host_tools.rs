@@ -61,7 +61,7 @@ impl HostTool {
         let is_relative = |program: &str| program.starts_with("./") || program.starts_with("../");
         match &mut self.command {
             Program::Line(line) if is_relative(line) => {
-                *line = format!("'{}'/{line}", folder.to_string_lossy().replace('\'', r"'\''"));
+                *line = format!("{}/{line}", super::setup::quoted(folder));
             }
             Program::Words(words) if is_relative(&words[0]) => words[0] = folder.join(&words[0]).display().to_string(),
             _ => {}
@@ -72,7 +72,7 @@ impl HostTool {
         format!("{PREFIX}{}", self.name)
     }
 
-    pub fn words(&self) -> Vec<String> {
+    pub(super) fn words(&self) -> Vec<String> {
         match &self.command {
             Program::Line(line) => ["/bin/sh", "-c", line].map(str::to_owned).into(),
             Program::Words(words) => words.clone(),

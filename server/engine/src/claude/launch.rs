@@ -1,6 +1,5 @@
 //! How an agent is launched: its flags, and what it must say of itself before it is used.
 
-use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -112,7 +111,7 @@ impl Launch {
         })
     }
 
-    pub(super) fn args(&self, from: &Anchor) -> Vec<OsString> {
+    pub(super) fn args(&self, from: &Anchor) -> Vec<String> {
         let duplex = "-p --input-format=stream-json --output-format=stream-json --verbose --include-partial-messages";
         let mut args: Vec<String> = duplex.split(' ').map(str::to_owned).collect();
         args.push("--permission-prompt-tool=stdio".to_owned());
@@ -132,7 +131,7 @@ impl Launch {
                 "--fork-session".to_owned(),
             ]),
         }
-        args.into_iter().map(OsString::from).collect()
+        args
     }
 }
 

@@ -35,9 +35,7 @@ pub fn locate(host: &Host) -> Result<PathBuf> {
 
 /// The program of this name or path.
 pub(super) fn find(host: &Host, name: &Path) -> Option<PathBuf> {
-    // A relative entry would let a workspace bring its own program.
-    let on_path = std::env::split_paths(host.var("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute());
-    let folders = on_path.chain(USUAL_PLACES.iter().map(|place| host.home.join(place)));
+    let folders = path_folders(host).chain(USUAL_PLACES.iter().map(|place| host.home.join(place)));
     if name.components().count() > 1 {
         std::path::absolute(name).ok().filter(|path| is_program(path))
     } else {
@@ -45,6 +43,11 @@ pub(super) fn find(host: &Host, name: &Path) -> Option<PathBuf> {
     }
 }
 
-fn is_program(path: &Path) -> bool {
+/// The folders on PATH. A relative one is left out, since it would let a workspace bring its own program.
+pub(super) fn path_folders(host: &Host) -> impl Iterator<Item = PathBuf> {
+    std::env::split_paths(host.var("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute())
+}
+
+pub(super) fn is_program(path: &Path) -> bool {
     path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
 }

@@ -42,7 +42,7 @@ pub enum Piece {
 }
 
 impl Said {
-    pub fn new(mut record: Value) -> Self {
+    pub(super) fn new(mut record: Value) -> Self {
         let from_model = record["type"] == "assistant";
         let synthetic = record["message"]["model"] == "<synthetic>";
         let failed = !record["error"].is_null() || record["local_command_outcome"]["kind"] == "failed";

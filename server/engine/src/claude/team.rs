@@ -1,10 +1,12 @@
 //! The `teams/` and `tasks/` folders that `claude` keeps. A file that is missing or half written is skipped.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use belay_model::{Task, Team};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+
+use super::session::entries;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -30,10 +32,6 @@ pub fn read(config_dir: &Path, session: &str) -> Team {
     tasks.retain(|task| task.status != "deleted");
     tasks.sort_by_key(|task| (task.id.len(), task.id.clone()));
     Team { tasks, members: members.into_iter().map(|member| member.name).collect(), agents: Vec::new() }
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 fn json<T: DeserializeOwned>(file: &Path) -> Option<T> {

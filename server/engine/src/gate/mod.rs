@@ -29,6 +29,9 @@ pub use path::resolve;
 pub use places::Places;
 pub use rule::Rule;
 
+pub(crate) use call::{EDITING_TOOLS, READING_TOOLS};
+pub(crate) use wildcard::{escape, listed};
+
 use call::Request;
 use need::{Class, Need};
 

@@ -114,19 +114,14 @@ pub fn secrets(host: &Host) -> Vec<String> {
 /// The user's environment without secrets or a parent session's variables.
 pub fn command_env(host: &Host) -> Environment {
     let secrets = Secrets::of_host(host);
-    let mut env = inherited(host);
+    let mut env = interactive_env(host);
     env.retain(|name, _| !secrets.names.contains(name.to_string_lossy().as_ref()));
     env
 }
 
-/// The environment of the user's own interactive `claude`: theirs, with the model's credentials.
-pub fn interactive_env(host: &Host) -> Environment {
-    inherited(host)
-}
-
 /// The environment of `claude` itself, which still holds the model's credentials.
 pub(super) fn launch_env(options: &SetupOptions, files: &SettingsFiles) -> Environment {
-    let mut env = inherited(options.host);
+    let mut env = interactive_env(options.host);
     if !options.trusted {
         let provider = files.user.variables().filter(|(name, _)| is_provider_variable(name));
         env.extend(provider.map(|(name, value)| (name.into(), value.into())));
@@ -175,7 +170,8 @@ pub(super) fn matches(patterns: &[&str], name: &str) -> bool {
     })
 }
 
-fn inherited(host: &Host) -> Environment {
+/// The environment of the user's own interactive `claude`: theirs, with the model's credentials.
+pub fn interactive_env(host: &Host) -> Environment {
     let mut env = host.env.clone();
     env.retain(|name, _| !name.to_str().is_some_and(|name| matches(PARENT_SESSION, name) || is_service_token(name)));
     // Under SenClaw, this is Belay's own port, which a dev server would try to take.

@@ -7,8 +7,8 @@ use belay_model::Result;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::sandbox_check::is_executable;
 use super::settings_file::read_bytes;
+use crate::claude::locate::is_program;
 
 const SCRIPT_EXTENSIONS: &[&str] =
     &["bash", "cjs", "fish", "js", "lua", "mjs", "mts", "php", "pl", "ps1", "py", "rb", "sh", "ts", "zsh"];
@@ -49,7 +49,7 @@ impl<'a> Fingerprint<'a> {
             let path = self.workspace.join(word);
             let is_script = INTERPRETERS.contains(&previous)
                 || path.extension().is_some_and(|extension| SCRIPT_EXTENSIONS.iter().any(|it| extension == *it))
-                || is_executable(&path);
+                || is_program(&path);
             Some(path.strip_prefix(self.workspace).ok().filter(|_| is_script && path.is_file())?.to_owned())
         });
         named.collect()

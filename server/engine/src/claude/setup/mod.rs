@@ -29,19 +29,20 @@ use tempfile::TempDir;
 
 use self::environment::{Secrets, launch_env, pinned_variables};
 pub use self::environment::{command_env, interactive_env, secrets};
-pub use self::mounts::Mount;
+pub(super) use self::mounts::Mount;
 use self::own_commands::OwnCommands;
+pub(super) use self::prelude::quoted;
 use self::provider::Provider;
 use self::repository::Repository;
 use self::sandbox::Boundary;
 pub use self::sandbox_check::check_sandbox;
 use self::settings_file::SettingsFiles;
-pub use self::survey::{Survey, survey};
+pub use self::survey::survey;
 use super::Bounds;
 use crate::proxy::{Door, Upstream};
 use crate::{Environment, Host};
 
-pub struct SetupOptions<'a> {
+pub(super) struct SetupOptions<'a> {
     pub host: &'a Host,
     /// Absolute, with symlinks resolved, as is each of `added`.
     pub workspace: &'a Path,
@@ -97,7 +98,7 @@ pub struct Setup {
 
 impl Setup {
     /// Reads the settings files and fills `own_dir`. Starts no process.
-    pub fn prepare(options: &SetupOptions) -> Result<Self> {
+    pub(super) fn prepare(options: &SetupOptions) -> Result<Self> {
         let repository = Repository::around(options.workspace);
         let files = SettingsFiles::read(options.host, options.workspace, repository.as_ref())?;
         let mut env = launch_env(options, &files);
@@ -158,12 +159,12 @@ impl Setup {
         })
     }
 
-    pub fn temp_dir(&self) -> &Path {
+    pub(super) fn temp_dir(&self) -> &Path {
         self.temp_dir.path()
     }
 
     /// Checks the answer to `get_settings`. The CLI drops a whole file over one bad value, and does not say so.
-    pub fn verify(&self, get_settings_response: &Value) -> Result<()> {
+    pub(super) fn verify(&self, get_settings_response: &Value) -> Result<()> {
         verify::loaded(&self.settings, &self.files, get_settings_response)
     }
 
@@ -173,13 +174,13 @@ impl Setup {
     }
 
     /// The reverse of [`Self::command_name`].
-    pub fn shown_name<'a>(&self, cli_name: &'a str) -> &'a str {
+    pub(super) fn shown_name<'a>(&self, cli_name: &'a str) -> &'a str {
         self.own_commands.as_ref().and_then(|_| OwnCommands::shown_name(cli_name)).unwrap_or(cli_name)
     }
 
     /// Removes the temporary folder, and the empty folders that the sandbox leaves in the workspace.
     /// Takes back what a container redirected git to. Call it when the process has ended.
-    pub fn clean_up(&self) {
+    pub(super) fn clean_up(&self) {
         self.absent_redirects.iter().for_each(|file| drop(fs::remove_file(file)));
         litter::sweep(&self.littered, &sandbox::scratch_dir(self.temp_dir.path()));
         drop(fs::remove_dir_all(self.temp_dir.path()));

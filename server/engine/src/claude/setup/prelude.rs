@@ -56,6 +56,7 @@ fi
     )
 }
 
-fn quoted(path: &Path) -> String {
+/// A path as one word of a shell line.
+pub(in crate::claude) fn quoted(path: &Path) -> String {
     format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"))
 }

@@ -6,9 +6,7 @@ use serde_json::Value;
 
 use super::SetupOptions;
 use super::settings_file::{SettingsFile, SettingsFiles};
-
-const WRITING_TOOLS: &[&str] = &["Edit", "MultiEdit", "NotebookEdit", "Write"];
-const READING_TOOLS: &[&str] = &["Glob", "Grep", "Read"];
+use crate::gate::{EDITING_TOOLS, READING_TOOLS, escape, listed};
 
 /// A place that a settings file would open to sandboxed commands.
 pub(super) struct WriteGrant {
@@ -20,11 +18,11 @@ pub(super) struct WriteGrant {
 /// A folder's deny rules hold even while it is isolated, since they can only take away.
 pub(super) fn denied(files: &SettingsFiles) -> Vec<String> {
     let secret_files = files.holding_secrets().map(|path| format!("Read(/{})", escaped(path)));
-    unique(listed(files, "/permissions/deny").chain(secret_files))
+    unique(rules_at(files, "/permissions/deny").chain(secret_files))
 }
 
 pub(super) fn allowed(files: &SettingsFiles) -> Vec<String> {
-    unique(listed(files, "/permissions/allow"))
+    unique(rules_at(files, "/permissions/allow"))
 }
 
 /// The CLI's own deny list. It also covers what the hook never sees, such as `@path` in a prompt.
@@ -43,7 +41,7 @@ pub(super) fn write_grants(options: &SetupOptions, files: &SettingsFiles) -> Vec
             grants.push(WriteGrant { path, file: file.path.clone(), key });
         };
         for rule in file.strings("/permissions/allow").map(|rule| anchored(rule, &file.root)) {
-            if let Some(pattern) = split(&rule).filter(|(tool, _)| WRITING_TOOLS.contains(tool)).map(|(_, it)| it) {
+            if let Some(pattern) = split(&rule).filter(|(tool, _)| listed(EDITING_TOOLS, tool)).map(|(_, it)| it) {
                 grant("permissions.allow", options.workspace, pattern);
             }
         }
@@ -67,13 +65,13 @@ fn allow_entries(file: &SettingsFile) -> impl Iterator<Item = &str> {
     paths.flat_map(|path| path.as_array().map_or(std::slice::from_ref(path), Vec::as_slice)).filter_map(Value::as_str)
 }
 
-fn listed<'a>(files: &'a SettingsFiles, pointer: &'a str) -> impl Iterator<Item = String> {
+fn rules_at<'a>(files: &'a SettingsFiles, pointer: &'a str) -> impl Iterator<Item = String> {
     files.all().flat_map(move |file| file.strings(pointer).map(|rule| anchored(rule, &file.root)))
 }
 
 /// Turns `Tool(/path)`, which starts at `root`, into `Tool(//root/path)`.
 fn anchored(rule: &str, root: &Path) -> String {
-    let takes_path = |tool| WRITING_TOOLS.contains(&tool) || READING_TOOLS.contains(&tool);
+    let takes_path = |tool| listed(EDITING_TOOLS, tool) || listed(READING_TOOLS, tool);
     match split(rule) {
         Some((tool, path)) if takes_path(tool) && path.starts_with('/') && !path.starts_with("//") => {
             format!("{tool}(/{}{path})", escaped(root).trim_end_matches('/'))
@@ -88,14 +86,7 @@ fn split(rule: &str) -> Option<(&str, &str)> {
 
 /// A path as a pattern that matches only itself.
 pub(super) fn escaped(path: &Path) -> String {
-    let mut pattern = String::new();
-    for character in path.to_string_lossy().chars() {
-        if "\\*?[]".contains(character) {
-            pattern.push('\\');
-        }
-        pattern.push(character);
-    }
-    pattern
+    escape(&path.to_string_lossy(), "*?[]")
 }
 
 /// The real path of the part of `pattern` that comes before its first wildcard.

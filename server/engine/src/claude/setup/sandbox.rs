@@ -15,6 +15,7 @@ use super::environment::Secrets;
 use super::repository::Repository;
 use super::rules::WriteGrant;
 use super::settings_file::{SettingsFiles, line_of};
+use crate::claude::locate::path_folders;
 
 const REGISTRIES: &[&str] = &[
     "crates.io",
@@ -113,7 +114,7 @@ impl<'a> Boundary<'a> {
         let mut paths = vec![self.options.own_dir.to_owned()];
         if self.roots.iter().any(|root| host.home.starts_with(root)) {
             paths.extend([".cargo", ".config", ".local/bin", ".npmrc", ".rustup"].map(|name| host.home.join(name)));
-            paths.extend(std::env::split_paths(host.var("PATH").unwrap_or_default()).filter(|path| path.is_absolute()));
+            paths.extend(path_folders(host));
         }
         paths.retain(|path| path.exists() && self.roots.iter().any(|root| path.starts_with(root) && path != root));
         // The CLI guards these in a plain checkout, but not in submodules or from a worktree's subfolder.

@@ -1,13 +1,13 @@
 //! Tries the operating system's sandbox, and says how to get it where it does not start.
 
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use belay_model::{Problem, Result};
 
 use super::command_env;
 use crate::Host;
+use crate::claude::locate::{is_program, path_folders};
 
 const INSTALL_HINT: &str = "install bubblewrap and socat, as with `sudo apt install bubblewrap socat`";
 const APPARMOR_SWITCH: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
@@ -28,7 +28,7 @@ pub fn check_sandbox(host: &Host) -> Result<()> {
 
 fn check_bubblewrap(host: &Host) -> Result<()> {
     let find = |name| {
-        on_path(host, name).ok_or_else(|| {
+        path_folders(host).map(|folder| folder.join(name)).find(|path| is_program(path)).ok_or_else(|| {
             Problem::unavailable(format!("the sandbox needs {name}, which is not on PATH"), INSTALL_HINT)
         })
     };
@@ -60,15 +60,6 @@ fn attempt(host: &Host, program: &Path, args: &[&str]) -> Result<(), String> {
         return Ok(());
     }
     Err(String::from_utf8_lossy(&output.stderr).lines().next().map_or_else(|| output.status.to_string(), str::to_owned))
-}
-
-fn on_path(host: &Host, name: &str) -> Option<PathBuf> {
-    let folders = std::env::split_paths(host.var("PATH")?).filter(|folder| folder.is_absolute());
-    folders.map(|folder| folder.join(name)).find(|path| is_executable(path))
-}
-
-pub(super) fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
 }
 
 fn cannot_start(cause: &str, hint: &str) -> Problem {
