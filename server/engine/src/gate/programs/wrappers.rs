@@ -84,7 +84,7 @@ impl Wrapping {
                 wrapping.inner.push(Inner::Guess(known.into_iter().chain(arguments.iter().cloned()).collect()));
             }
             // What may follow the keyword `time`, where the grammar has taken it for a program.
-            _ if listed("-- ! -p", name) || program.text.contains('=') => {
+            _ if listed("-- ! -p", name) || program.text.split_once('=').is_some_and(|(key, _)| !key.contains('/')) => {
                 wrapping.inner.push(Inner::Guess(arguments.to_vec()))
             }
             ("eval", _) => wrapping.script(arguments),
