@@ -12,6 +12,8 @@ use super::path::RelPath;
 
 pub const GITIGNORE: &[u8] = b".gitignore";
 const MAX_RULE_BYTES: u64 = 4 << 20;
+/// Each one can double the time that a pattern takes to fail.
+const MOST_DOUBLE_STARS: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Rules {
@@ -28,7 +30,8 @@ impl Rules {
     pub fn with_patterns(mut self, at: &RelPath, bytes: &[u8]) -> Self {
         let at = self.prefix.join(at.as_bytes());
         let base = (!at.is_root()).then(|| [at.as_bytes(), b"/"].concat().into());
-        let patterns = Ignore::default().bytes_to_patterns(bytes, at.as_path());
+        let mut patterns = Ignore::default().bytes_to_patterns(bytes, at.as_path());
+        patterns.retain(|it| it.pattern.text.find_iter("**").count() <= MOST_DOUBLE_STARS);
         self.lists.push(Arc::new(List { patterns, source: None, base }));
         self
     }

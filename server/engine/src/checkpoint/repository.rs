@@ -1,12 +1,12 @@
 //! The user's repository, opened without their git config: what it tracks and ignores, its HEAD and its objects.
 
-use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustix::fs::Access;
 
 use super::disk::{Folder, Stat};
+use super::excludes::patterns_in;
 use super::ignore::Rules;
 use super::objects::Id;
 use super::path::RelPath;
@@ -54,7 +54,7 @@ impl Repository {
         let git = gix::open::Options::isolated().discover(root).ok()?;
         let top = git.workdir()?.canonicalize().ok().filter(|top| root.starts_with(top))?;
         let prefix = RelPath::within(&top, root).unwrap_or_default();
-        let excludes = fs::read(git.common_dir().join("info/exclude")).unwrap_or_default();
+        let excludes = patterns_in(&git.common_dir().join("info/exclude"));
         let global = home.map(|home| home.excludes(&git)).unwrap_or_default();
         let mut rules =
             Rules::default().with_patterns(&RelPath::default(), &global).with_patterns(&RelPath::default(), &excludes);

@@ -46,6 +46,14 @@ fn a_runaway_nest_of_folders_is_cut_off() {
 }
 
 #[test]
+fn a_pattern_that_would_take_years_is_left_out() {
+    let scene = Scene::folder(&format!("mkdir -p a/a/a/a; echo '{}*b\n**/a/**/.env' > .gitignore", "**/".repeat(60)));
+    scene.command("echo SECRET > a/a/.env; echo 1 > a/a/a/a/f");
+    let patch = scene.patch(Span::Run);
+    assert!(patch.contains("+1") && !patch.contains("SECRET"));
+}
+
+#[test]
 fn moving_a_folder_needs_no_more_room() {
     let scene = Scene::folder("mkdir d; cd d; touch $(seq 15)").limited(Limits { max_files: 20, ..Limits::default() });
     assert_eq!(scene.command("mv d e").files.len(), 30);

@@ -32,6 +32,17 @@ fn the_marker_holds_tracked_and_untracked_files_and_disturbs_nothing() {
 }
 
 #[test]
+fn a_relative_excludes_file_starts_at_the_top_of_the_repository() {
+    let scene = Scene::repository("mkdir d; echo 1 > d/f; echo secret > mine; git config core.excludesFile mine");
+    let scene = scene.opened_at("d");
+    scene.sh("echo SECRET > secret; rm -f ../.git/info/exclude; mkdir -p ../.git/info; mkfifo ../.git/info/exclude");
+    let home = crate::checkpoint::Home { path: "/nowhere".into(), config: "/nowhere".into() };
+    scene.checkpoints().with_home(home).rope(&run("a"), &scene.root).unwrap().mark().unwrap();
+    scene.sh("rm ../.git/info/exclude");
+    assert_eq!(listed(&scene), "d/f mine");
+}
+
+#[test]
 fn every_kind_of_workspace_can_be_marked_and_rewound() {
     let conflicted = "git checkout -qb side; echo 2 > f; git commit -qam 2; git checkout -q main; echo 3 > f; git commit -qam 3; ! git merge side";
     let after = |scene: Scene, script| (scene.sh(script), scene).1;
