@@ -1,18 +1,17 @@
 //! Commits chosen files through the user's own `git`.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
 use std::path::Path;
 
 use belay_model::{Problem, Result};
 
-use super::git::{Git, Pending};
+use super::git::{Env, Git, Pending};
 use super::path::RelPath;
 
 /// Commits `paths` as they are on disk and returns the commit's id. Whatever else was staged stays staged.
 ///
 /// Paths that git ignores, or that do not differ from HEAD, are left out.
-pub fn commit(workspace: &Path, paths: &[String], message: &str, env: &[(OsString, OsString)]) -> Result<String> {
+pub fn commit(workspace: &Path, paths: &[String], message: &str, env: &Env) -> Result<String> {
     let (git, prefix) = Git::around(workspace, env)?;
     let chosen: HashSet<RelPath> = paths.iter().map(|path| prefix.join(RelPath::parse(path).as_bytes())).collect();
     let mut pending = git.pending()?;

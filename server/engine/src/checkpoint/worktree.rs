@@ -1,7 +1,7 @@
 //! A branch and a work tree of its own for a run, and the merge that brings the work back.
 
 use std::collections::HashSet;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::{fs, io};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::commit::check_message;
 use super::disk::is_placeholder;
-use super::git::{self, Git, Pending};
+use super::git::{self, Env, Git, Pending};
 use super::path::{self, RelPath, name_some};
 
 const INCLUDE_FILE: &str = ".worktreeinclude";
@@ -27,7 +27,7 @@ pub struct Worktree {
     pub branch: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Merged {
     /// The user's HEAD afterwards.
     pub commit: String,
@@ -37,7 +37,7 @@ pub struct Merged {
 
 impl Worktree {
     /// Checks out HEAD at `at`, on the new branch `branch`, and copies the files that `.worktreeinclude` names.
-    pub fn create(workspace: &Path, at: &Path, branch: &str, env: &[(OsString, OsString)]) -> Result<Self> {
+    pub fn create(workspace: &Path, at: &Path, branch: &str, env: &Env) -> Result<Self> {
         let (git, prefix) = Git::around(workspace, env)?;
         if !git.succeeds(&["rev-parse", "--verify", "--quiet", "HEAD"])? {
             return Err(Problem::invalid("a worktree needs a commit to start from", "make a first commit"));
@@ -61,7 +61,7 @@ impl Worktree {
     }
 
     /// Runs the user's set-up command, such as `npm ci`, with `sh` in [`cwd`](Self::cwd).
-    pub fn set_up(&self, command: &str, env: &[(OsString, OsString)]) -> Result<()> {
+    pub fn set_up(&self, command: &str, env: &Env) -> Result<()> {
         let output = git::command("sh", &self.cwd, env).args(["-c", command]).stdin(Stdio::null()).output();
         let output = output.or_could_not("run the worktree's set-up command")?;
         if output.status.success() {
@@ -74,7 +74,7 @@ impl Worktree {
     /// Commits what is pending in the worktree and merges it into the branch that the user has checked out.
     ///
     /// A conflict, also with the user's uncommitted work, is a `Conflict` problem, and leaves their checkout as it was.
-    pub fn merge(&self, message: &str, env: &[(OsString, OsString)]) -> Result<Merged> {
+    pub fn merge(&self, message: &str, env: &Env) -> Result<Merged> {
         check_message(message)?;
         let ((home, _), (own, _)) = (Git::around(&self.repository, env)?, Git::around(&self.path, env)?);
         for git in [&home, &own] {
@@ -105,7 +105,7 @@ impl Worktree {
     }
 
     /// Removes the worktree and its branch. Without `force`, work that the user's HEAD lacks is a `Conflict` problem.
-    pub fn remove(&self, force: bool, env: &[(OsString, OsString)]) -> Result<()> {
+    pub fn remove(&self, force: bool, env: &Env) -> Result<()> {
         let (home, _) = Git::around(&self.repository, env)?;
         let branch = format!("refs/heads/{}", self.branch);
         let has_branch = home.succeeds(&["rev-parse", "--verify", "--quiet", &branch])?;
