@@ -6,12 +6,13 @@ use belay_model::{OrProblem, Result};
 use gix::objs::Kind;
 use rayon::prelude::*;
 
+use super::disk::Folder;
 use super::objects::Id;
 use super::path::RelPath;
 use super::snapshot::{Entry, Snapshot, Update};
 use super::version::{PathChange, Reason, Version};
 use super::walk::{Finding, Walk};
-use super::workspace::Site;
+use super::workspace::{Site, unread};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope<'a> {
@@ -84,17 +85,27 @@ fn unread_bytes(finding: &Finding) -> u64 {
 
 /// Reads the content that the walk left unread, and stores it unless `lender` has it.
 fn read(site: &Site, findings: &mut [Finding], lender: Option<&gix::ThreadSafeRepository>) -> Result<()> {
-    let open_lender = || lender.map(gix::ThreadSafeRepository::to_thread_local);
-    findings.par_iter_mut().try_for_each_init(open_lender, |local, finding| {
+    let start = || (lender.map(gix::ThreadSafeRepository::to_thread_local), None::<(RelPath, Folder)>);
+    findings.par_iter_mut().try_for_each_init(start, |(local, last_folder), finding| {
         if let (Some(stat), Some(entry)) = (finding.unread, &mut finding.entry) {
             let lender = local.as_ref().filter(|_| !entry.private);
-            entry.version = site.read(&finding.path, &stat, |bytes| {
+            let keep = |bytes: &[u8]| {
                 let id = Id::of(site.hash, Kind::Blob, bytes)?;
                 if !lender.is_some_and(|git| git.objects.exists_without_refresh(&id.0)) {
                     site.workspace.store.objects.write_as(id, Kind::Blob, bytes)?;
                 }
                 Ok(id)
-            })?;
+            };
+            // Reaching a folder costs more than reading a small file, and its files come in a row.
+            let (parent, name) = finding.path.split();
+            let folder = match last_folder.take().filter(|(path, _)| path.as_bytes() == parent) {
+                Some(same) => Ok(same),
+                None => site.root.parent_of(&finding.path).map(|folder| (RelPath::new(parent), folder)),
+            };
+            entry.version = match folder {
+                Ok(folder) => site.read(&last_folder.insert(folder).1, name, &stat, keep)?,
+                Err(error) => unread(&error, stat.stamp),
+            };
         }
         if finding.inside.is_empty() { Ok(()) } else { read(site, &mut finding.inside, lender) }
     })

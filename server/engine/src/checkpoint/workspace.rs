@@ -87,22 +87,24 @@ impl Site<'_> {
 
     /// What is at `path` right now, ignored or not, with its content stored. Behind a symlink there is nothing.
     pub fn probe(&self, path: &RelPath) -> Result<Version> {
-        match self.root.parent_of(path).and_then(|folder| folder.stat(path.name())) {
-            Ok(stat) => {
-                self.read(path, &stat, |bytes| self.workspace.store.objects.write(self.hash, Kind::Blob, bytes))
-            }
+        let keep = |bytes: &[u8]| self.workspace.store.objects.write(self.hash, Kind::Blob, bytes);
+        match self.root.parent_of(path).and_then(|folder| Ok((folder.stat(path.name())?, folder))) {
+            Ok((stat, folder)) => self.read(&folder, path.name(), &stat, keep),
             Err(error) => Ok(unread(&error, 0)),
         }
     }
 
-    pub fn read(&self, path: &RelPath, stat: &Stat, keep: impl Fn(&[u8]) -> Result<Id>) -> Result<Version> {
-        let folder = self.root.parent_of(path);
+    pub fn read(
+        &self,
+        folder: &Folder,
+        name: &[u8],
+        stat: &Stat,
+        keep: impl Fn(&[u8]) -> Result<Id>,
+    ) -> Result<Version> {
         let read = match stat.kind {
             FileType::Directory => return Ok(Version::Folder { mode: stat.mode }),
-            FileType::Symlink => folder.and_then(|folder| folder.read_link(path.name())),
-            FileType::RegularFile => {
-                folder.and_then(|folder| folder.read(path.name(), self.workspace.limits.file_bytes()))
-            }
+            FileType::Symlink => folder.read_link(name),
+            FileType::RegularFile => folder.read(name, self.workspace.limits.file_bytes()),
             _ => return Ok(Version::Unheld { reason: Reason::Special, stamp: 0 }),
         };
         Ok(match read {
@@ -130,7 +132,8 @@ impl Site<'_> {
     }
 }
 
-fn unread(error: &io::Error, stamp: u64) -> Version {
+/// What is at a path that could not be read.
+pub fn unread(error: &io::Error, stamp: u64) -> Version {
     match error.kind() {
         _ if is_gone(error) => Version::Absent,
         io::ErrorKind::FileTooLarge => Version::Unheld { reason: Reason::LargeFile, stamp },
