@@ -61,8 +61,8 @@ impl Locked<'_> {
             let borrowed = || git.is_some_and(|git| git.objects.exists_without_refresh(&blob.0));
             blob.0.kind() == self.site.hash && (borrowed() || self.store.objects.contains(blob))
         };
-        let entries = self.seen.snapshot.all().into_iter();
-        let lost = entries.filter(|(_, entry)| entry.version.blob().is_some_and(|blob| !is_kept(blob)));
+        let lost =
+            self.seen.snapshot.select(|entry| entry.version.blob().is_some_and(|blob| !is_kept(blob))).into_iter();
         let updates: Vec<Update> = lost.map(|(path, entry)| (path, Some(Entry { settled: false, ..entry }))).collect();
         if updates.is_empty() { Ok(()) } else { self.seen.save(&self.store.snapshot_file(), &updates) }
     }
@@ -77,8 +77,8 @@ impl Locked<'_> {
         if self.site.workspace.holds_home {
             return vec![(RelPath::new(b"."), Version::Closed { reason: Reason::HomeFolder })];
         }
-        let versions = self.seen.snapshot.all().into_iter().map(|(path, entry)| (path, entry.version));
-        versions.filter(|(_, version)| version.reason().is_some()).collect()
+        let unheld = self.seen.snapshot.select(|entry| entry.version.reason().is_some());
+        unheld.into_iter().map(|(path, entry)| (path, entry.version)).collect()
     }
 }
 

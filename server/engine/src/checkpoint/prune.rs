@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use belay_model::{OrProblem, Result, RunId};
 use gix::objs::{CommitRefIter, TreeRefIter};
-use serde::Serialize;
 
 use super::marker;
 use super::objects::{Id, Objects};
@@ -19,7 +18,7 @@ use super::store::{self, Store, paths_in};
 const ACTION: &str = "prune the checkpoints";
 const DAY_SECONDS: u64 = 24 * 60 * 60;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PruneStats {
     pub runs: Vec<RunId>,
     pub bytes_freed: u64,
@@ -80,7 +79,8 @@ fn runs(store: &Store) -> Result<Vec<RunId>> {
 fn needed(store: &Store, runs: &[RunId]) -> Result<HashSet<Id>> {
     let mut seen = SnapshotFile::default();
     seen.catch_up(&store.snapshot_file())?;
-    let mut needed: HashSet<Id> = seen.snapshot.all().iter().filter_map(|(_, entry)| entry.version.blob()).collect();
+    let mut needed: HashSet<Id> =
+        seen.snapshot.select(|_| true).iter().filter_map(|(_, entry)| entry.version.blob()).collect();
     for open in OpenStep::all(store)? {
         if let Reach::File { before, .. } = open.reach {
             needed.extend(before.blob());

@@ -1,7 +1,8 @@
 //! What the workspace held at the last look, with the stamps that spare the next look from reading it again.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::path::RelPath;
@@ -27,11 +28,11 @@ impl Entry {
 /// A path's new entry, or its removal.
 pub type Update = (RelPath, Option<Entry>);
 
-pub type Listing = BTreeMap<Box<[u8]>, Entry>;
+type Listing = BTreeMap<Box<[u8]>, Entry>;
 
 #[derive(Default)]
 pub struct Snapshot {
-    folders: HashMap<RelPath, Listing>,
+    folders: FxHashMap<RelPath, Listing>,
     /// False until the first scan, for which nothing counts as a change.
     pub primed: bool,
     pub entries: u64,
@@ -56,17 +57,25 @@ impl Snapshot {
     /// Everything inside `folder`, at any depth.
     pub fn below(&self, folder: &RelPath) -> Vec<(RelPath, Entry)> {
         let mut found = Vec::new();
-        for (name, entry) in self.listing(folder) {
-            let path = folder.join(name);
-            let inner = if entry.version.is_open_folder() { self.below(&path) } else { Vec::new() };
-            found.push((path, *entry));
-            found.extend(inner);
-        }
+        self.gather(folder, &|_| true, &mut found);
         found
     }
 
-    pub fn all(&self) -> Vec<(RelPath, Entry)> {
-        self.below(&RelPath::default())
+    pub fn select(&self, wanted: impl Fn(&Entry) -> bool) -> Vec<(RelPath, Entry)> {
+        let mut found = Vec::new();
+        self.gather(&RelPath::default(), &wanted, &mut found);
+        found
+    }
+
+    fn gather(&self, folder: &RelPath, wanted: &impl Fn(&Entry) -> bool, found: &mut Vec<(RelPath, Entry)>) {
+        for (name, entry) in self.listing(folder) {
+            if wanted(entry) {
+                found.push((folder.join(name), *entry));
+            }
+            if entry.version.is_open_folder() {
+                self.gather(&folder.join(name), wanted, found);
+            }
+        }
     }
 
     /// Why scans do not reach `path`, if it lies in a closed folder.

@@ -1,8 +1,10 @@
 //! The snapshot on disk: a log of updates, so that one process catches up with another by reading only the tail.
 //!
-//! The file is a random generation, then batches, each after its length. Use it only under the store's lock.
+//! The file is a random generation, then batches, each after its length and its checksum.
+//! Use it only under the store's lock.
 
 use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
@@ -71,7 +73,8 @@ impl SnapshotFile {
     }
 
     fn rewrite(&mut self, path: &Path) -> io::Result<()> {
-        let updates: Vec<Update> = self.snapshot.all().into_iter().map(|(path, entry)| (path, Some(entry))).collect();
+        let updates: Vec<Update> =
+            self.snapshot.select(|_| true).into_iter().map(|(path, entry)| (path, Some(entry))).collect();
         self.generation = uuid::Uuid::new_v4().into_bytes();
         self.offset = self.generation.len() as u64;
         self.updates = updates.len() as u64;
@@ -84,7 +87,7 @@ impl SnapshotFile {
 
     fn write_batch(&mut self, mut file: File, updates: &[Update]) -> io::Result<()> {
         let body = postcard::to_stdvec(updates).map_err(io::Error::other)?;
-        let batch = [&(body.len() as u64).to_le_bytes(), body.as_slice()].concat();
+        let batch = [&(body.len() as u64).to_le_bytes(), &checksum(&body), body.as_slice()].concat();
         self.offset += batch.len() as u64;
         file.write_all(&batch)
     }
@@ -93,6 +96,14 @@ impl SnapshotFile {
 /// The first batch and the number of bytes that it takes.
 fn first_batch(bytes: &[u8]) -> Option<(Vec<Update>, usize)> {
     let (length, rest) = bytes.split_first_chunk()?;
-    let body = rest.get(..usize::try_from(u64::from_le_bytes(*length)).ok()?)?;
-    Some((postcard::from_bytes(body).ok()?, length.len() + body.len()))
+    let (sum, rest) = rest.split_first_chunk()?;
+    let body = rest.get(..usize::try_from(u64::from_le_bytes(*length)).ok()?).filter(|body| checksum(body) == *sum)?;
+    Some((postcard::from_bytes(body).ok()?, length.len() + sum.len() + body.len()))
+}
+
+/// Should this change between builds, the workspace is merely read once more.
+fn checksum(body: &[u8]) -> [u8; 8] {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(body);
+    hasher.finish().to_le_bytes()
 }

@@ -132,6 +132,23 @@ fn torn_or_missing_files_in_the_store_invent_no_change() {
 }
 
 #[test]
+fn a_snapshot_with_a_flipped_bit_is_not_believed() {
+    let scene = Scene::folder("echo 1 > f");
+    let_stamps_settle();
+    scene.rope.mark().unwrap();
+    let (file, blob) = (scene.rope.workspace.store.snapshot_file(), scene.sh("git hash-object f"));
+    let mut bytes = fs::read(&file).unwrap();
+    let at = memchr::memmem::find(&bytes, blob.as_bytes()).unwrap();
+    bytes[at] ^= 1;
+    fs::write(file, bytes).unwrap();
+
+    let scene = scene.limited(Limits::default());
+    scene.command("echo 2 > f");
+    scene.rewind(0).unwrap();
+    assert_eq!(scene.sh("cat f"), "1");
+}
+
+#[test]
 fn runs_in_several_processes_keep_their_edits_apart() {
     let scene = Scene::repository("");
     std::thread::scope(|scope| {
