@@ -18,6 +18,11 @@ impl Locked<'_> {
         self.accept(found, ending)
     }
 
+    /// Without one, whatever a look would find is nobody's, and can wait for the next.
+    pub fn has_open_steps(&self) -> Result<bool> {
+        Ok(!OpenStep::all(self.store)?.is_empty())
+    }
+
     /// The journals are written first: a crash in between then repeats a change, and never drops one.
     pub fn accept(&mut self, found: Scan, ending: Option<&OpenStep>) -> Result<()> {
         if !found.changes.is_empty() {

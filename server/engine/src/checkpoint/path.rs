@@ -25,8 +25,8 @@ impl RelPath {
     /// The inverse of `to_string`.
     pub fn parse(shown: &str) -> Self {
         match ansi_c::undo(shown.into()) {
-            Ok((bytes, _)) => Self::new(&bytes),
-            Err(_) => Self::new(shown.as_bytes()),
+            Ok((bytes, length)) if length == shown.len() => Self::new(&bytes),
+            _ => Self::new(shown.as_bytes()),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Pairs each deleted file with the added file that it became.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use belay_model::Result;
@@ -54,16 +54,16 @@ fn pair_equal(
     deleted: &mut Vec<(usize, Id)>,
     added: &mut Vec<(usize, Id)>,
 ) -> Vec<(usize, usize)> {
-    let mut by_content = HashMap::<Id, Vec<usize>>::new();
+    let mut by_content = HashMap::<Id, VecDeque<usize>>::new();
     for (index, blob) in deleted.drain(..) {
-        by_content.entry(blob).or_default().push(index);
+        by_content.entry(blob).or_default().push_back(index);
     }
     let mut pairs = Vec::new();
     added.retain(|&(target, blob)| {
         let Some(sources) = by_content.get_mut(&blob).filter(|sources| !sources.is_empty()) else { return true };
         let mut nearest = sources.iter().take(MAX_COMPARED);
         let same_name = nearest.position(|&source| changes[source].path.name() == changes[target].path.name());
-        pairs.push((target, sources.remove(same_name.unwrap_or(0))));
+        pairs.extend(sources.remove(same_name.unwrap_or(0)).map(|source| (target, source)));
         false
     });
     deleted.extend(by_content.into_iter().flat_map(|(blob, sources)| sources.into_iter().map(move |it| (it, blob))));

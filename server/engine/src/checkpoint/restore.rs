@@ -8,6 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 
 use belay_model::{OrProblem, Problem, Result, RunId, StepNumber};
+use rayon::prelude::*;
 use rustix::fs::{self as sys, AtFlags, Mode, OFlags};
 use serde::{Deserialize, Serialize};
 
@@ -19,9 +20,9 @@ use super::store::{self, if_exists};
 use super::version::{PathChange, Version};
 use super::workspace::{Locked, Site};
 
-/// A file is written under this name and then renamed, so that it is never seen half written.
-pub const DRAFT: &str = ".belay-restoring";
 const OWNER_ALL: u32 = 0o700;
+/// Replacing or removing a file can wait milliseconds for the disk, so more threads than cores pay.
+const WRITERS: usize = 16;
 
 #[derive(Serialize, Deserialize)]
 pub struct Intent {
@@ -58,21 +59,29 @@ impl Locked<'_> {
         // A torn intent means that the crash came before the first write.
         if let Ok(Intent { run, step, changes }) = serde_json::from_slice(&json) {
             let paths: HashSet<RelPath> = changes.iter().map(|change| change.path.clone()).collect();
-            let done = changes.into_iter().filter_map(|change| as_it_happened(&self.site, change).transpose());
-            self.site
-                .record(&run, Checkpoint { step, changes: done.collect::<Result<_>>()?, ..Checkpoint::default() })?;
-            // No open command is to be blamed for these.
-            let mut found = scan(&self.site, &self.seen.snapshot, Scope::Everything)?;
-            found.changes.retain(|change| !paths.contains(&change.path));
-            self.accept(found, None)?;
+            let site = &self.site;
+            let done = changes.into_par_iter().enumerate();
+            let done = done.filter_map(|(index, change)| as_it_happened(site, index, change).transpose());
+            site.record(&run, Checkpoint { step, changes: done.collect::<Result<_>>()?, ..Checkpoint::default() })?;
+            // No open step is to be blamed for these. A later one looks before it begins.
+            if self.has_open_steps()? {
+                let mut found = scan(&self.site, &self.seen.snapshot, Scope::Everything)?;
+                found.changes.retain(|change| !paths.contains(&change.path));
+                self.accept(found, None)?;
+            }
         }
         store::remove(&file)
     }
 }
 
-fn as_it_happened(site: &Site, change: PathChange) -> Result<Option<PathChange>> {
+/// Where the file of an intent's change is written before it is renamed, so that it is never seen half written.
+pub fn draft_name(index: usize) -> String {
+    format!(".belay-restoring-{index}")
+}
+
+fn as_it_happened(site: &Site, index: usize, change: PathChange) -> Result<Option<PathChange>> {
     if let Ok(folder) = site.root.parent_of(&change.path) {
-        discard_draft(&folder);
+        discard_draft(&folder, &draft_name(index));
     }
     let now = site.probe(&change.path)?;
     // A file that is neither version was changed by someone else after the crash, and that part stays theirs.
@@ -90,20 +99,28 @@ fn write_all(site: &Site, changes: &[PathChange]) -> Result<()> {
             at(change, &|parent, name| set_folder_mode(parent, name, mode | OWNER_ALL))?;
         }
     }
-    for change in changes.iter().rev().filter(|change| change.before != Version::Absent) {
-        if change.after == Version::Absent || change.before.is_folder() != change.after.is_folder() {
-            let flags = if change.before.is_folder() { AtFlags::REMOVEDIR } else { AtFlags::empty() };
-            at(change, &|parent, name| Ok(sys::unlinkat(&parent.0, name, flags)?))?;
-        }
+    let writers = rayon::ThreadPoolBuilder::new().num_threads(changes.len().clamp(1, WRITERS)).build();
+    let writers = writers.or_could_not("start restoring")?;
+
+    let goes = |change: &&PathChange| {
+        change.before != Version::Absent
+            && (change.after == Version::Absent || change.before.is_folder() != change.after.is_folder())
+    };
+    let unlink = |change, flags| at(change, &|parent, name| Ok(sys::unlinkat(&parent.0, name, flags)?));
+    let (folders, files): (Vec<_>, Vec<_>) = changes.iter().filter(goes).partition(|it| it.before.is_folder());
+    writers.install(|| files.into_par_iter().try_for_each(|file| unlink(file, AtFlags::empty())))?;
+    folders.into_iter().rev().try_for_each(|folder| unlink(folder, AtFlags::REMOVEDIR))?;
+
+    for change in changes.iter().filter(|change| change.after.is_folder() && !change.before.is_folder()) {
+        at(change, &|parent, name| Ok(sys::mkdirat(&parent.0, name, permissions(OWNER_ALL))?))?;
     }
-    for change in changes {
-        if change.after.blob().is_some() {
+    let files = changes.par_iter().enumerate().filter(|(_, change)| change.after.blob().is_some());
+    writers.install(|| {
+        files.try_for_each(|(index, change)| {
             let content = site.workspace.store.objects.content(change.after)?;
-            at(change, &|parent, name| replace(parent, name, change.after, &content))?;
-        } else if change.after.is_folder() && !change.before.is_folder() {
-            at(change, &|parent, name| Ok(sys::mkdirat(&parent.0, name, permissions(OWNER_ALL))?))?;
-        }
-    }
+            at(change, &|parent, name| replace(parent, name, &draft_name(index), change.after, &content))
+        })
+    })?;
     // Last, since a folder's mode may forbid writing in it.
     for change in changes.iter().rev() {
         if let Version::Folder { mode } = change.after {
@@ -113,22 +130,22 @@ fn write_all(site: &Site, changes: &[PathChange]) -> Result<()> {
     Ok(())
 }
 
-fn replace(parent: &Folder, name: &[u8], version: Version, content: &[u8]) -> io::Result<()> {
-    discard_draft(parent);
+fn replace(parent: &Folder, name: &[u8], draft: &str, version: Version, content: &[u8]) -> io::Result<()> {
+    discard_draft(parent, draft);
     if let Version::File { mode, .. } = version {
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let mut file = File::from(sys::openat(&parent.0, DRAFT, flags, permissions(0o600))?);
+        let mut file = File::from(sys::openat(&parent.0, draft, flags, permissions(0o600))?);
         file.write_all(content)?;
         sys::fchmod(&file, permissions(mode))?;
     } else {
-        sys::symlinkat(content, &parent.0, DRAFT)?;
+        sys::symlinkat(content, &parent.0, draft)?;
     }
-    Ok(sys::renameat(&parent.0, DRAFT, &parent.0, name)?)
+    Ok(sys::renameat(&parent.0, draft, &parent.0, name)?)
 }
 
-fn discard_draft(folder: &Folder) {
+fn discard_draft(folder: &Folder, draft: &str) {
     // Usually there is none.
-    let _ = sys::unlinkat(&folder.0, DRAFT, AtFlags::empty());
+    let _ = sys::unlinkat(&folder.0, draft, AtFlags::empty());
 }
 
 fn set_folder_mode(parent: &Folder, name: &[u8], mode: u32) -> io::Result<()> {

@@ -38,7 +38,9 @@ impl Rope {
                 "it never began a step, or its checkpoints were pruned",
             ));
         }
-        locked.look(Scope::Everything, None)?;
+        if locked.has_open_steps()? || !locked.seen.snapshot.primed {
+            locked.look(Scope::Everything, None)?;
+        }
         self.history()
     }
 

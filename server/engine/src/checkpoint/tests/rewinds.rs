@@ -2,7 +2,7 @@
 
 use belay_model::Code;
 
-use super::super::restore::{DRAFT, Intent};
+use super::super::restore::{Intent, draft_name};
 use super::super::version::PathChange;
 use super::*;
 
@@ -97,7 +97,7 @@ fn a_rewind_that_died_halfway_can_be_undone_or_repeated() {
         let changes = done.into_iter().map(|it| PathChange { before: it.after, after: it.before, ..it }).collect();
         let intent = Intent { run: run("a"), step: scene.next_step(), changes };
         scene.rope.workspace.lock().unwrap().announce(&intent).unwrap();
-        scene.sh(&format!("echo old > f; echo ol > {DRAFT}"));
+        scene.sh(&format!("echo old > f; echo ol > {}", draft_name(1)));
 
         scene.rope_of("a").rewind(to, scene.next_step()).unwrap();
         assert_eq!(scene.sh("cat f g | xargs; ls -A | xargs"), format!("{expected}\n.git f g"));
@@ -112,6 +112,17 @@ fn a_rewind_is_not_put_down_to_a_background_command() {
     other.begin(1, None).unwrap();
     scene.rewind(0).unwrap();
     assert_eq!(other.end(1).unwrap().files, NOTHING);
+}
+
+#[test]
+fn a_rewind_is_not_put_down_to_a_later_step() {
+    let scene = Scene::repository("mkdir d; cd d; seq 40 | split -l 1");
+    let before = scene.tree();
+    scene.command("rm d/xab; sed -i s/$/0/ d/*; mkdir -p e/f; cp d/* e/f");
+    scene.rewind(0).unwrap();
+    assert_eq!(scene.tree(), before);
+    assert_eq!(scene.edit("d/xaa", "true").files, NOTHING);
+    assert_eq!(scene.command("true").files, NOTHING);
 }
 
 #[test]
@@ -140,6 +151,7 @@ fn reverting_a_file_takes_back_its_rename_or_its_creation() {
     let scene = Scene::repository("seq 30 > f");
     scene.command("mv f g; echo 1 > new; echo 2 > stays");
     scene.rope.revert("g", None, scene.next_step()).unwrap();
+    assert_eq!(scene.rope.revert("\"stays\".txt", None, scene.next_step()).unwrap_err().code, Code::NotFound);
     scene.rope.revert("new", Some(0), scene.next_step()).unwrap();
     assert_eq!(scene.sh("git status --short"), "?? stays");
 }
