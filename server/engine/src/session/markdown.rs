@@ -24,9 +24,11 @@ pub fn row(row: &Row, whole: Option<String>, folder: &str) -> String {
             format!("## You\n\n{}\n\n*With {}.*", whole.as_ref().unwrap_or(text), counted(*images, "image"))
         }
         Entry::Reply { text } => format!("**Claude**\n\n{}", whole.as_ref().unwrap_or(text)),
-        Entry::Thinking { text } => format!("<details><summary>Thinking</summary>\n\n{text}\n\n</details>"),
+        Entry::Thinking { text } => {
+            format!("<details><summary>Thinking</summary>\n\n{}\n\n</details>", whole.as_ref().unwrap_or(text))
+        }
         Entry::Step(it) => step(it, whole.as_ref().unwrap_or(&it.output), folder),
-        Entry::Notice { text, .. } => quoted(text),
+        Entry::Notice { text, .. } => quoted(whole.as_ref().unwrap_or(text)),
         Entry::Result(result) if result.is_error => quoted(&format!("The turn failed: {}", result.text)),
         Entry::Result(result) => {
             format!("*The turn took {} and cost {}.*", duration_text(result.duration_ms), dollars(result.cost_usd))

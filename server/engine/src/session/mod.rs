@@ -12,6 +12,8 @@ mod reading;
 mod relabel;
 mod restore;
 mod rows;
+#[cfg(test)]
+mod tests;
 mod threads;
 mod transcript;
 

@@ -61,13 +61,16 @@ fn shorten(store: &Store, row: &mut Row, extras: &mut Extras) {
         Entry::Prompt { text, .. } | Entry::Reply { text } | Entry::Thinking { text } | Entry::Notice { text, .. } => {
             extras.output = cut(store, text);
         }
-        Entry::Step(step) => {
-            for value in step.input.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
-                if let Value::String(text) = value {
-                    cut(store, text);
-                }
-            }
-        }
+        Entry::Step(step) => cut_strings(store, &mut step.input),
+        _ => {}
+    }
+}
+
+fn cut_strings(store: &Store, value: &mut Value) {
+    match value {
+        Value::String(text) => drop(cut(store, text)),
+        Value::Array(items) => items.iter_mut().for_each(|item| cut_strings(store, item)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| cut_strings(store, field)),
         _ => {}
     }
 }

@@ -12,10 +12,16 @@ use super::lines::{Lines, unreadable};
 use crate::claude::{file_of, session_files};
 
 const COPY: &str = "copy the session";
+/// A shorter line of a hidden value would match ordinary text.
+const SHORTEST_HIDDEN_LINE: usize = 12;
 
 /// The default changes nothing.
 #[derive(Clone, Default)]
-pub struct Relabel(Vec<(String, String)>);
+pub struct Relabel {
+    /// A field as it is and as it will be, up to its closing quote.
+    field: Option<(String, String)>,
+    hidden: Vec<String>,
+}
 
 impl Relabel {
     /// Folders inside `from` move with it.
@@ -29,23 +35,32 @@ impl Relabel {
 
     fn field(name: &str, from: &str, to: &str) -> Self {
         // In a message's text the quotes would be escaped, so this matches fields alone.
-        let start = |value: &str| {
-            let mut field = format!("\"{name}\":{}", Value::from(value));
-            field.pop();
-            field
-        };
-        Self(Vec::from_iter((from != to).then(|| (start(from), start(to)))))
+        let start = |value| format!("\"{name}\":\"{}", escaped(value));
+        Self { field: (from != to).then(|| (start(from), start(to))), hidden: Vec::new() }
     }
 
     /// Also takes these values out, wherever they stand.
     pub fn hiding(mut self, values: &[String]) -> Self {
-        let quoted = values.iter().map(|value| Value::from(value.as_str()).to_string());
-        self.0.extend(quoted.map(|quoted| (quoted[1..quoted.len() - 1].to_owned(), "[redacted]".to_owned())));
+        self.hidden.extend(values.iter().map(|value| escaped(value)));
+        // A saved tool result is plain text, and is read line by line.
+        for value in values.iter().filter(|value| escaped(value) != **value) {
+            let lines = value.lines().filter(|line| line == value || line.len() >= SHORTEST_HIDDEN_LINE);
+            self.hidden.extend(lines.map(str::to_owned));
+        }
         self
     }
 
-    pub fn apply(&self, line: &[u8]) -> Vec<u8> {
-        self.0.iter().fold(line.to_vec(), |line, (from, to)| line.replace(from, to))
+    pub(super) fn apply(&self, line: &[u8]) -> Vec<u8> {
+        let (mut relabelled, mut copied) = (Vec::with_capacity(line.len()), 0);
+        if let Some((from, to)) = &self.field {
+            for at in line.find_iter(from).filter(|at| matches!(line.get(at + from.len()), Some(b'"' | b'/'))) {
+                relabelled.extend(&line[copied..at]);
+                relabelled.extend(to.as_bytes());
+                copied = at + from.len();
+            }
+        }
+        relabelled.extend(&line[copied..]);
+        self.hidden.iter().fold(relabelled, |line, value| line.replace(value, "[redacted]"))
     }
 
     /// Writes the session at `from`, with its folder, to `to`. The two may be the same.
@@ -75,9 +90,34 @@ impl Relabel {
     }
 }
 
+/// As it stands between the quotes of a JSON string.
+fn escaped(text: &str) -> String {
+    let quoted = Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
 /// A private file that can take the place of `target` in one step.
 pub fn draft_of(target: &Path) -> Result<NamedTempFile> {
     let folder = target.parent().unwrap_or(target);
     crate::create_private_dir(folder)?;
     NamedTempFile::new_in(folder).or_could_not(&format!("write to {}", folder.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_moves_with_what_is_in_it_and_without_its_namesakes() {
+        let moved = Relabel::folder("/w/app", "/w").apply(br#""cwd":"/w/app" "cwd":"/w/app/app" "cwd":"/w/app2""#);
+        assert_eq!(moved.as_bstr(), r#""cwd":"/w" "cwd":"/w/app" "cwd":"/w/app2""#);
+    }
+
+    #[test]
+    fn a_value_is_hidden_in_json_and_in_plain_text() {
+        let relabel = Relabel::default().hiding(&[r#"pa"ss\1"#.into(), "{\nthe key's second line\n}".into()]);
+        for line in [r#"{pa\"ss\\1}"#, r#"{pa"ss\1}"#, r"{{\nthe key's second line\n}}", "{the key's second line}"] {
+            assert_eq!(relabel.apply(line.as_bytes()).as_bstr(), "{[redacted]}");
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Turns a session's records into rows, in the order in which they were written.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use belay_model::{Entry, Outcome, Result, Rewind, Row, Seq, Spend, Step, StepNumber, Timestamp, Verdict};
 
@@ -12,6 +12,9 @@ use super::mirror::hash;
 use super::threads::{Threads, agent_id};
 use crate::claude::{Anchor, Body, Piece, Record, parse_json, saved_output, session_files};
 use crate::store::{Extras, Store};
+
+/// Each sub-agent inside another takes stack and a file handle. Deeper ones are read last, as strays.
+const MOST_NESTED: usize = 16;
 
 /// What a whole session comes to.
 #[derive(Default)]
@@ -60,6 +63,7 @@ pub struct Rows<'a> {
     /// A record has named the one before it, so a prompt that names none starts afresh.
     is_chained: bool,
     last_agent: Option<Seq>,
+    nested: usize,
 }
 
 impl<'a> Rows<'a> {
@@ -72,9 +76,22 @@ impl<'a> Rows<'a> {
         let threads = Threads::of(path, &session_files(path).map_err(|error| unreadable(path, error))?);
         let ended = path.metadata().and_then(|file| file.modified()).map_or_else(|_| crate::now(), Timestamp::from);
         let summary = Summary { place: *after, ended, ..Summary::default() };
-        let (open, seen, places, is_chained, last_agent) = Default::default();
-        Self { store, reading, threads, emit, summary, open, seen, places, known: *after, is_chained, last_agent }
-            .finish()
+        let (open, seen, places, is_chained, last_agent, nested) = Default::default();
+        Self {
+            store,
+            reading,
+            threads,
+            emit,
+            summary,
+            open,
+            seen,
+            places,
+            known: *after,
+            is_chained,
+            last_agent,
+            nested,
+        }
+        .finish()
     }
 
     fn finish(mut self) -> Result<Summary> {
@@ -93,9 +110,16 @@ impl<'a> Rows<'a> {
 
     fn read_thread(&mut self, file: &Path, parent: Option<Seq>) -> Result<()> {
         let before = self.summary.ended;
+        self.nested += 1;
         self.read_file(file, &Thread { parent, agent_id: agent_id(file), is_side: true })?;
+        self.nested -= 1;
         self.summary.ended = before;
         Ok(())
+    }
+
+    fn descend(&mut self, step: Seq, find: impl FnOnce(&mut Threads) -> Option<PathBuf>) -> Result<()> {
+        let file = (self.nested < MOST_NESTED).then(|| find(&mut self.threads)).flatten();
+        file.map_or(Ok(()), |file| self.read_thread(&file, Some(step)))
     }
 
     fn read_file(&mut self, file: &Path, thread: &Thread) -> Result<()> {
@@ -198,10 +222,10 @@ impl<'a> Rows<'a> {
         let starts_agent = matches!(step.tool.as_str(), "Agent" | "Task" | "Workflow");
         let step = Step { step: self.summary.place.step, agent_id: thread.agent_id.clone(), ..step };
         let row = self.row(Entry::Step(Box::new(step)), thread);
-        let (seq, file) = (row.seq, self.threads.of_call(&call));
+        let seq = row.seq;
         self.last_agent = starts_agent.then_some(seq).or(self.last_agent);
-        self.open.insert(call, row);
-        file.map_or(Ok(()), |file| self.read_thread(&file, Some(seq)))
+        self.open.insert(call.clone(), row);
+        self.descend(seq, |threads| threads.of_call(&call))
     }
 
     fn finish_step(
@@ -223,8 +247,7 @@ impl<'a> Rows<'a> {
         }
         self.summary.denied += u32::from(outcome == Outcome::Denied);
         (self.emit)(row, Extras { anchor, output })?;
-        let file = record.started.as_ref().and_then(|agent| self.threads.of_agent(agent));
-        file.map_or(Ok(()), |file| self.read_thread(&file, Some(seq)))
+        self.descend(seq, |threads| threads.of_agent(record.started.as_ref()?))
     }
 
     fn append(&mut self, entry: Entry, thread: &Thread, anchor: Option<Anchor>) -> Result<()> {
