@@ -3,29 +3,36 @@
 use unicode_normalization::char::decompose_compatible;
 
 pub const GRAM: usize = 3;
+/// Text is folded in pieces of this size, so that one accent does not take a long text off the quick path.
+const PIECE_BYTES: usize = 512;
 
 pub fn fold(text: &str) -> String {
-    if text.is_ascii() {
-        let bytes = text.bytes().map(|byte| if byte.is_ascii_graphic() { byte.to_ascii_lowercase() } else { b' ' });
-        return String::from_utf8(bytes.collect()).unwrap_or_default();
-    }
     let mut folded = String::with_capacity(text.len());
-    text.chars().for_each(|character| fold_into(character, &mut folded));
+    pieces(text).for_each(|piece| fold_piece(piece, &mut folded));
     folded
 }
 
 /// The range of `text` that became `start..end` of its folded form.
 pub fn unfold(text: &str, (start, end): (usize, usize)) -> (usize, usize) {
     let (mut length, mut from, mut folded) = (0, 0, String::new());
-    for (at, character) in text.char_indices() {
+    for piece in pieces(text) {
+        folded.clear();
+        fold_piece(piece, &mut folded);
+        if length + folded.len() > start {
+            break;
+        }
+        (length, from) = (length + folded.len(), from + piece.len());
+    }
+    let skipped = from;
+    for (at, character) in text[skipped..].char_indices() {
         folded.clear();
         fold_into(character, &mut folded);
         // An accent folds to nothing, and stays with its letter.
         if length >= end && !folded.is_empty() {
-            return (from, at);
+            return (from, skipped + at);
         }
         if length <= start {
-            from = at;
+            from = skipped + at;
         }
         length += folded.len();
     }
@@ -55,6 +62,23 @@ pub fn joints(folded: &str) -> impl Iterator<Item = &str> {
         .enumerate()
         .filter(move |(_, it)| is_joint(it))
         .map(|(at, _)| &folded[at..at + GRAM])
+}
+
+fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let piece;
+        (piece, text) = text.split_at(text.floor_char_boundary(PIECE_BYTES));
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+fn fold_piece(piece: &str, folded: &mut String) {
+    if piece.is_ascii() {
+        let bytes = piece.bytes().map(|byte| if byte.is_ascii_graphic() { byte.to_ascii_lowercase() } else { b' ' });
+        folded.push_str(&String::from_utf8(bytes.collect()).unwrap_or_default());
+    } else {
+        piece.chars().for_each(|character| fold_into(character, folded));
+    }
 }
 
 #[inline]

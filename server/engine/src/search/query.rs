@@ -5,6 +5,8 @@ use super::fold::{GRAM, fold, grams, joints, unfold, words};
 /// More would not narrow the rows further.
 const MOST_GRAMS: usize = 32;
 const MOST_TERMS: usize = 64;
+/// For each term. Only a snippet around a very long term has more.
+const MOST_MARKS: usize = 200;
 const BEFORE_BYTES: usize = 50;
 const AFTER_BYTES: usize = 130;
 
@@ -54,7 +56,9 @@ impl Query {
     /// If `text` matches: a line from around the longest term, and where the terms are in it.
     pub fn snippet(&self, text: &str) -> Option<(String, Vec<(usize, usize)>)> {
         let folded = fold(text);
-        let places = self.terms.iter().map(|term| folded.find(term.as_str()).map(|at| (at, at + term.len())));
+        let find =
+            |term: &String| memchr::memmem::find(folded.as_bytes(), term.as_bytes()).map(|at| (at, at + term.len()));
+        let places = self.terms.iter().map(find);
         let longest = places.collect::<Option<Vec<_>>>()?.into_iter().rev().max_by_key(|(start, end)| end - start)?;
         let (start, end) = unfold(text, longest);
         let (start, end) =
@@ -68,7 +72,7 @@ impl Query {
 
     fn places_in(&self, snippet: &str) -> Vec<(usize, usize)> {
         let folded = fold(snippet);
-        let found = self.terms.iter().flat_map(|term| folded.match_indices(term.as_str()));
+        let found = self.terms.iter().flat_map(|term| folded.match_indices(term.as_str()).take(MOST_MARKS));
         let mut places: Vec<_> = found.map(|(at, term)| unfold(snippet, (at, at + term.len()))).collect();
         places.sort_unstable();
         places.dedup_by(|next, last| {

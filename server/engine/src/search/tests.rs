@@ -29,3 +29,12 @@ proptest! {
         prop_assert!(matches.iter().all(|(start, end)| snippet.get(*start..*end).is_some_and(|it| !it.is_empty())));
     }
 }
+
+#[test]
+fn a_match_far_into_a_text_is_marked_exactly() {
+    for length in 1000..1030 {
+        let text = format!("㎏{} Đăng\u{301} nhập", "x".repeat(length));
+        let (snippet, matches) = Query::new("dang").snippet(&text).unwrap();
+        assert_eq!(Vec::from_iter(matches.iter().map(|&(start, end)| &snippet[start..end])), ["Đăng\u{301}"]);
+    }
+}
