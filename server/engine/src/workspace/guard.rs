@@ -9,7 +9,6 @@ use crate::Engine;
 use crate::gate::{credential_stores, resolve};
 use crate::run::real_folder;
 
-#[derive(Clone)]
 pub struct Root {
     pub path: PathBuf,
     hidden: Vec<PathBuf>,
@@ -35,11 +34,18 @@ impl Engine {
             ));
         }
         let hidden = credential_stores(&host.home, &host.claude_config_dir).into_iter().chain([host.data_dir.clone()]);
-        Ok(Root { hidden: hidden.map(|it| resolve(&path, &it)).collect(), path })
+        let hidden: Vec<_> = hidden.map(|it| resolve(&path, &it)).collect();
+        Ok(Root::new(path, hidden))
     }
 }
 
 impl Root {
+    fn new(path: PathBuf, mut hidden: Vec<PathBuf>) -> Self {
+        // A search asks about every file, and most workspaces hold none of these.
+        hidden.retain(|it| lies_in(it, &path) || lies_in(&path, it));
+        Self { path, hidden }
+    }
+
     /// Where a path leads.
     pub fn follow(&self, path: &str) -> Result<Place> {
         self.admit(resolve(&self.path, path.as_ref()), path)
@@ -50,12 +56,12 @@ impl Root {
         let (parent, name) = Path::new(path).parent().zip(Path::new(path).file_name()).ok_or_else(|| outside(path))?;
         let place = self.admit(resolve(&self.path, parent).join(name), path)?;
         let holds_more =
-            place.real == self.path || self.hidden.iter().any(|it| it.starts_with(&place.real) && it.exists());
+            place.real == self.path || self.hidden.iter().any(|it| lies_in(it, &place.real) && it.exists());
         if holds_more { Err(outside(path)) } else { Ok(place) }
     }
 
     pub fn hides(&self, real: &Path) -> bool {
-        self.hidden.iter().any(|hidden| real.starts_with(hidden))
+        self.hidden.iter().any(|hidden| lies_in(real, hidden))
     }
 
     fn admit(&self, real: PathBuf, name: &str) -> Result<Place> {
@@ -87,10 +93,28 @@ impl Place {
     }
 }
 
+/// In any case, since some file systems find `.ssh` under `.SSH`.
+fn lies_in(path: &Path, folder: &Path) -> bool {
+    let mut names = path.iter();
+    folder.iter().all(|name| names.next().is_some_and(|it| it.eq_ignore_ascii_case(name)))
+}
+
 fn outside(path: &str) -> Problem {
     Problem::new(
         Code::Forbidden,
         format!("{path:?} leads outside the workspace, or to credentials"),
         "open the folder that holds it",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Root;
+
+    #[test]
+    fn credentials_are_hidden_in_any_case_and_from_inside() {
+        let admits = |root: &str, path| Root::new(root.into(), vec!["/nowhere/.ssh".into()]).follow(path).is_ok();
+        assert!(admits("/nowhere", ".sshfs") && admits("/nowhere/app", ".ssh"));
+        assert!(!admits("/nowhere", ".SSH/id") && !admits("/nowhere/.ssh/old", "id"));
+    }
 }

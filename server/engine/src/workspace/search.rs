@@ -1,5 +1,6 @@
 //! Finding files by name, and lines by their text.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,14 +11,19 @@ use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
 use ignore::{WalkBuilder, WalkState};
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
-use nucleo_matcher::{Config, Matcher};
+use nucleo_matcher::{Config, Matcher, Utf32Str};
 use parking_lot::Mutex;
+use rayon::prelude::*;
 
 use super::guard::Root;
 
 /// Long enough to serve the keystrokes of one query.
 const PATHS_LIFE: Duration = Duration::from_secs(5);
 const MOST_PATHS: usize = 500_000;
+/// Each task makes a matcher, which is large.
+const PATHS_PER_TASK: usize = 4096;
+/// A file is searched up to its first line that is longer.
+const LONGEST_LINE: usize = 64 << 20;
 const SHOWN_BEFORE: usize = 40;
 const SHOWN_AFTER: usize = 200;
 
@@ -57,9 +63,17 @@ pub fn walker(folder: &Path) -> WalkBuilder {
 
 pub fn fuzzy(paths: &[String], query: &str, limit: usize) -> Vec<String> {
     let pattern = Pattern::new(query, CaseMatching::Smart, Normalization::Smart, AtomKind::Fuzzy);
-    let mut matches = pattern.match_list(paths, &mut Matcher::new(Config::DEFAULT.match_paths()));
-    matches.sort_unstable_by_key(|(path, score)| (std::cmp::Reverse(*score), path.len(), *path));
-    matches.into_iter().take(limit).map(|(path, _)| path.clone()).collect()
+    let start = || (Matcher::new(Config::DEFAULT.match_paths()), Vec::new());
+    let scores = paths.par_iter().with_min_len(PATHS_PER_TASK).map_init(start, |(matcher, buffer), path| {
+        Some((Reverse(pattern.score(Utf32Str::new(path, buffer), matcher)?), path.len(), path))
+    });
+    let mut matches: Vec<_> = scores.flatten_iter().collect();
+    if matches.len() > limit {
+        matches.select_nth_unstable(limit);
+        matches.truncate(limit);
+    }
+    matches.sort_unstable();
+    matches.into_iter().map(|(.., path)| path.clone()).collect()
 }
 
 pub fn grep(root: &Root, text: &str, limit: usize) -> Result<Vec<LineMatch>> {
@@ -68,8 +82,10 @@ pub fn grep(root: &Root, text: &str, limit: usize) -> Result<Vec<LineMatch>> {
     let matcher = matcher.ok().filter(|_| !text.is_empty());
     let matcher = matcher.ok_or_else(|| Problem::invalid("that cannot be searched for", "give one line of text"))?;
     let mut matches = collect(root, limit, || {
-        let (matcher, mut searcher) =
-            (&matcher, SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).build());
+        let (matcher, mut searcher) = (
+            &matcher,
+            SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).heap_limit(Some(LONGEST_LINE)).build(),
+        );
         move |file: &Path, name: &str| {
             let mut found = Vec::new();
             let keep = sinks::Lossy(|line, text| {
@@ -114,4 +130,15 @@ where
         })
     });
     all.into_inner()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fuzzy;
+
+    #[test]
+    fn the_best_paths_come_first() {
+        let paths = ["b/main.rs", "domain.rs", "lib.rs", "main.rs", "a/main.rs"].map(String::from);
+        assert_eq!(fuzzy(&paths, "main", 3), ["main.rs", "a/main.rs", "b/main.rs"]);
+    }
 }

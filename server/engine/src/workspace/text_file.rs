@@ -66,7 +66,8 @@ fn version(text: &str) -> String {
 /// Gives `new` the byte order mark of `old`, each kept line its own line end, and the others the commoner one.
 fn in_the_manner_of(old: &str, new: &str) -> String {
     let (bom, old) = old.strip_prefix(BOM).map_or(("", old), |old| (BOM, old));
-    let new = new.strip_prefix(bom).unwrap_or(new);
+    // A second mark is part of the text.
+    let new = new.strip_prefix(bom).filter(|_| !old.starts_with(BOM)).unwrap_or(new);
     let (all, carried) = (old.matches('\n').count(), old.matches("\r\n").count());
     if all == 0 {
         return format!("{bom}{new}");
@@ -118,6 +119,7 @@ mod tests {
             ("a\rb\n", "a\rb\npasted\r\n", "a\rb\npasted\n"),
             ("", "a\r\n", "a\r\n"),
             ("a\n", "", ""),
+            ("\u{FEFF}\u{FEFF}a", "\u{FEFF}b", "\u{FEFF}\u{FEFF}b"),
         ] {
             assert_eq!(in_the_manner_of(old, typed), saved);
         }
