@@ -7,6 +7,7 @@ use leptos_axum::ResponseOptions;
 
 use crate::App;
 use crate::api::backend;
+use crate::live::{EARLY_SOCKET, PATH};
 use crate::render::html;
 
 /// Returns the document, and sets its policy.
@@ -20,8 +21,13 @@ pub fn shell() -> AnyView {
     if let (Ok(name), Ok(value)) = ("content-security-policy".parse(), policy.parse()) {
         expect_context::<ResponseOptions>().insert_header(name, value);
     }
+    // The WASM compiles and the socket opens while the browser lays the page out.
     let start = format!(
-        "import load, {{ hydrate }} from '{assets}/belay.js'; await load({{ module_or_path: '{assets}/belay_bg.wasm' }}); hydrate();"
+        "import load, {{ hydrate }} from '{assets}/belay.js';
+         window.{EARLY_SOCKET} = new WebSocket(location.origin.replace('http', 'ws') + '{PATH}');
+         const parsed = document.readyState === 'loading' && new Promise((done) => addEventListener('DOMContentLoaded', done));
+         await Promise.all([load({{ module_or_path: '{assets}/belay_bg.wasm' }}), parsed]);
+         hydrate();"
     );
     view! {
         <!DOCTYPE html>
@@ -32,7 +38,7 @@ pub fn shell() -> AnyView {
                 <link rel="preload" href=format!("{assets}/belay_bg.wasm") r#as="fetch" crossorigin="anonymous" />
                 {(!wake.is_empty()).then(|| view! { <script src=format!("{assets}/space.js") data-wake=wake></script> })}
                 <script defer src=format!("{assets}/early.js")></script>
-                <script type="module" nonce=nonce inner_html=start></script>
+                <script type="module" r#async nonce=nonce inner_html=start></script>
             </head>
             <body><App /></body>
         </html>

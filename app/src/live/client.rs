@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use belay_model::{RunId, Seq};
 use leptos::prelude::*;
+use leptos::wasm_bindgen::JsCast;
 use web_sys::WebSocket;
 
-use super::{Follow, PATH, Push, RunPush};
+use super::{EARLY_SOCKET, Follow, PATH, Push, RunPush};
 use crate::browser::{callback, property, socket};
 use crate::frame::Frame;
 
@@ -26,11 +27,14 @@ thread_local! {
 }
 
 pub fn connect(frame: Frame) {
-    let Some(socket) = socket(PATH) else { return };
-    socket.set_onopen(Some(&callback(move |_| {
+    let early = property(&window(), EARLY_SOCKET).dyn_into::<WebSocket>().ok();
+    let early = early.filter(|socket| socket.ready_state() <= WebSocket::OPEN);
+    let Some(socket) = early.or_else(|| socket(PATH)) else { return };
+    let on_open = move || {
         frame.connected.set(Some(true));
         announce();
-    })));
+    };
+    socket.set_onopen(Some(&callback(move |_| on_open())));
     socket.set_onmessage(Some(&callback(move |event| {
         match serde_json::from_str(&property(&event, "data").as_string().unwrap_or_default()) {
             Ok(Push::Overview(overview)) => frame.overview.set(overview),
@@ -42,7 +46,10 @@ pub fn connect(frame: Frame) {
         frame.connected.set(Some(false));
         set_timeout(move || connect(frame), RETRY);
     })));
-    SOCKET.set(Some(socket));
+    SOCKET.set(Some(socket.clone()));
+    if socket.ready_state() == WebSocket::OPEN {
+        on_open();
+    }
 }
 
 pub fn follow(run: RunId, rev: Seq, on_push: impl Fn(RunPush) + 'static) {

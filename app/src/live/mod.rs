@@ -14,6 +14,8 @@ use crate::conversation::{CardView, RowView};
 use crate::run::RunView;
 
 pub const PATH: &str = "/ui/live";
+/// The property of `window` that holds the socket which the page opens before the WASM has loaded.
+pub const EARLY_SOCKET: &str = "earlySocket";
 
 /// What every page shows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use belay_model::{Result, RunId, Seq, Update};
-use futures::stream::{self, BoxStream};
+use futures::stream::{self, BoxStream, Fuse};
 use futures::{Stream, StreamExt};
 
 use super::{Follow, Overview, Push, RunPush};
@@ -24,19 +24,20 @@ pub async fn overview(backend: &Backend) -> Result<Overview> {
     Ok(Overview { workspaces, runs, now: SystemTime::now().into(), assets: backend.assets.to_owned() })
 }
 
-/// Answers a tab's messages, until they end.
+/// Answers a tab's messages, until they end. Before the first, nothing in the tab is listening.
 pub fn pushes(backend: Backend, messages: impl Stream<Item = String> + Send + 'static) -> BoxStream<'static, String> {
-    let start = (messages.boxed(), overviews(backend.clone()).fuse(), stream::empty().boxed().fuse(), backend);
+    let start = (messages.boxed(), overviews(backend.clone()).fuse(), None::<Fuse<BoxStream<Push>>>, backend);
     let pushes = stream::unfold(start, async |(mut messages, mut overviews, mut updates, backend)| {
         loop {
+            let is_heard = updates.is_some();
             let push = tokio::select! {
                 message = messages.next() => {
                     let Follow(run) = serde_json::from_str(&message?).ok()?;
-                    updates = run.map_or(stream::empty().boxed(), |(run, rev)| run_pushes(&backend, run, rev)).fuse();
+                    updates = Some(run.map_or(stream::empty().boxed(), |(run, rev)| run_pushes(&backend, run, rev)).fuse());
                     continue;
                 }
-                overview = overviews.next() => overview?,
-                Some(push) = updates.next() => push,
+                overview = overviews.next(), if is_heard => overview?,
+                Some(push) = async { updates.as_mut()?.next().await } => push,
             };
             return Some((serde_json::to_string(&push).ok()?, (messages, overviews, updates, backend)));
         }
