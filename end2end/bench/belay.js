@@ -46,7 +46,7 @@ export class Belay {
   async showSessions(page) {
     await page.goto(`${this.origin}/sessions`);
     await page.locator(".app.live").waitFor();
-    return page.locator(".sessions button");
+    return page.locator(".sessions .item");
   }
 
   async showSearch(page) {

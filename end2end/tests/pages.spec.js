@@ -66,7 +66,7 @@ test("a terminal's session is continued, found at its row, renamed and deleted @
   world.sh(`${claude} -p 'begun in a terminal' </dev/null`);
   await app.open("/sessions");
   await app.inspect("sessions");
-  await page.getByRole("button", { name: /begun in a terminal/ }).click();
+  await page.locator(".sessions .item", { hasText: "begun in a terminal" }).click();
   await app.send("go on");
   await expect(app.rows.getByText("Continued.")).toBeVisible();
   expect(await world.heard()).toContain("The heron waits.");
@@ -88,4 +88,14 @@ test("a terminal's session is continued, found at its row, renamed and deleted @
   await app.press("Delete");
   await expect(page.getByRole("heading", { name: /What should Claude do/ })).toBeVisible();
   expect(await world.api("/runs")).toEqual([]);
+});
+
+test("a session that went on in a terminal shows all of it when it is opened", async ({ app, page, world }) => {
+  await world.play(on("begun", say("First answer.")), on("went on", say("Second answer.")));
+  world.sh(`${claude} -p begun </dev/null`);
+  await world.api("/import", { all: true });
+  await app.open("/sessions");
+  world.sh(`${claude} -p --continue 'went on' </dev/null`);
+  await app.follow(/^begun/, page.getByRole("main"));
+  await expect(app.rows.locator(".reply")).toHaveText(["First answer.", "Second answer."]);
 });

@@ -40,15 +40,18 @@ pub async fn sessions(backend: &Backend, fields: &Fields) -> Result<AnyView> {
     .into_any())
 }
 
-/// Opening one imports it, or brings its import up to date.
+/// One that is no run yet is imported when it is opened.
 fn session(backend: &Backend, session: &Session) -> AnyView {
-    view! {
-        <button class="item" name="session" value=session.session_id.clone()>
-            <span>{session.title.clone()}</span>
-            <small class="clip wide-only">{session.cwd.as_deref().map(|cwd| backend.short(cwd))}</small>
-            <small class="wide-only">{format!("{}B", short_count(session.bytes))}</small>
-            <small>{local_time(session.updated_at, "%b %d %H:%M")}</small>
-        </button>
+    let facts = view! {
+        <span>{session.title.clone()}</span>
+        <small class="clip wide-only">{session.cwd.as_deref().map(|cwd| backend.short(cwd))}</small>
+        <small class="wide-only">{format!("{}B", short_count(session.bytes))}</small>
+        <small>{local_time(session.updated_at, "%b %d %H:%M")}</small>
+    };
+    match &session.run_id {
+        Some(run) => view! { <a class="item" href=format!("/run/{run}")>{facts}</a> }.into_any(),
+        None => {
+            view! { <button class="item" name="session" value=session.session_id.clone()>{facts}</button> }.into_any()
+        }
     }
-    .into_any()
 }

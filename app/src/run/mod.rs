@@ -75,6 +75,10 @@ pub struct Loaded {
 async fn run_page(name: String, cursor: Cursor) -> Reply<Result<Loaded, belay_model::Problem>> {
     let backend = crate::api::backend();
     let run = match backend.run(&name).await {
+        // Its session may have gone on in a terminal. If that cannot be read, what is stored still shows.
+        Ok(run) if cursor == Cursor::End && !run.status.is_live() => {
+            backend.run_or_session(run.id.as_str()).await.unwrap_or(run)
+        }
         Ok(run) => run,
         Err(problem) => return Ok(Err(problem)),
     };
