@@ -29,6 +29,11 @@ async fn variables_come_from_the_config_then_the_file_then_the_flag_and_are_not_
 
     world.run(&["more", "--resume=last", "--env=D=again"]).await;
     assert_has(world.notices().await, "This turn lacks B, C:");
+
+    world.run(&["more", "--resume=last", "--fork"]).await;
+    let fork = world.belay(&["export", "last", "--format=jsonl"]).await.ok().stdout;
+    assert_has(&fork, "[redacted]");
+    assert_lacks(fork, "value-0123");
 }
 
 #[tokio::test]

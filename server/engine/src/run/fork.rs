@@ -55,6 +55,8 @@ impl Engine {
         if let Some(from) = self.restore(parent, &source).await? {
             let (to, relabel) =
                 (session_place(&self.host.keeping(&run), &run.cwd, session), Relabel::session(&source, session));
+            // `claude`'s own copy holds the values that the store's hides.
+            let from = if self.copy_captured(&source, &to).await? { to.clone() } else { from };
             let copy = to.clone();
             crate::blocking(move || relabel.copy(&from, &copy)).await?;
             if !state.options.no_capture {

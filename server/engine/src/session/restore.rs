@@ -1,6 +1,6 @@
 //! Puts a captured session back where the CLI finds it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use belay_model::{OrProblem, Result, Run};
 use futures::TryStreamExt;
@@ -30,16 +30,29 @@ impl Engine {
             if target.exists() && !(cursor.partial && is_own) {
                 continue;
             }
-            let draft = draft_of(&target)?;
-            let mut file = tokio::fs::File::from_std(draft.reopen().or_could_not(RESTORE)?);
-            let mut chunks = self.store.file_text(session, &name);
-            while let Some(text) = chunks.try_next().await? {
-                file.write_all(text.as_bytes()).await.or_could_not(RESTORE)?;
-            }
-            file.flush().await.or_could_not(RESTORE)?;
-            draft.persist(target).or_could_not(RESTORE)?;
+            self.write_out(session, &name, &target).await?;
             self.store.reset_cursor(session, &name).await?;
         }
         Ok(Some(transcript).filter(|transcript| transcript.is_file()))
+    }
+
+    /// Writes the store's copy of a session to another place. Returns whether there is one.
+    pub(crate) async fn copy_captured(&self, session: &str, transcript: &Path) -> Result<bool> {
+        let files = self.store.cursors(session).await?;
+        for name in files.keys() {
+            self.write_out(session, name, &file_of(transcript, name)).await?;
+        }
+        Ok(!files.is_empty())
+    }
+
+    async fn write_out(&self, session: &str, name: &str, target: &Path) -> Result<()> {
+        let draft = draft_of(target)?;
+        let mut file = tokio::fs::File::from_std(draft.reopen().or_could_not(RESTORE)?);
+        let mut chunks = self.store.file_text(session, name);
+        while let Some(text) = chunks.try_next().await? {
+            file.write_all(text.as_bytes()).await.or_could_not(RESTORE)?;
+        }
+        file.flush().await.or_could_not(RESTORE)?;
+        draft.persist(target).map(drop).or_could_not(RESTORE)
     }
 }
