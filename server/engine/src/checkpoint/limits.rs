@@ -17,7 +17,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { max_file_mb: 20, max_ignored_file_kb: 1024, max_workspace_mb: 2048, max_files: 200_000, keep_days: 30 }
+        Self { max_file_mb: 20, max_ignored_file_kb: 1024, max_workspace_mb: 2048, max_files: 1_000_000, keep_days: 30 }
     }
 }
 
