@@ -19,25 +19,27 @@ impl Usage {
     /// A message is reported several times as it grows. The highest count of each kind is its usage.
     #[must_use]
     pub fn most(self, other: Self) -> Self {
+        self.combine(other, u64::max)
+    }
+
+    fn combine(self, other: Self, each: fn(u64, u64) -> u64) -> Self {
         Self {
-            input_tokens: self.input_tokens.max(other.input_tokens),
-            output_tokens: self.output_tokens.max(other.output_tokens),
-            cache_read_input_tokens: self.cache_read_input_tokens.max(other.cache_read_input_tokens),
-            cache_creation_input_tokens: self.cache_creation_input_tokens.max(other.cache_creation_input_tokens),
+            input_tokens: each(self.input_tokens, other.input_tokens),
+            output_tokens: each(self.output_tokens, other.output_tokens),
+            cache_read_input_tokens: each(self.cache_read_input_tokens, other.cache_read_input_tokens),
+            cache_creation_input_tokens: each(self.cache_creation_input_tokens, other.cache_creation_input_tokens),
         }
     }
 
     pub fn total(self) -> u64 {
-        self.input_tokens + self.output_tokens + self.cache_read_input_tokens + self.cache_creation_input_tokens
+        let counts = [self.output_tokens, self.cache_read_input_tokens, self.cache_creation_input_tokens];
+        counts.into_iter().fold(self.input_tokens, u64::saturating_add)
     }
 }
 
 impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
-        self.input_tokens += other.input_tokens;
-        self.output_tokens += other.output_tokens;
-        self.cache_read_input_tokens += other.cache_read_input_tokens;
-        self.cache_creation_input_tokens += other.cache_creation_input_tokens;
+        *self = self.combine(other, u64::saturating_add);
     }
 }
 
@@ -69,5 +71,17 @@ pub fn short_count(count: u64) -> String {
         ..1000 => count.to_string(),
         1000..1_000_000 => format!("{}.{}k", count / 1000, count % 1000 / 100),
         _ => format!("{}.{}M", count / 1_000_000, count % 1_000_000 / 100_000),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Usage;
+
+    #[test]
+    fn a_transcripts_absurd_counts_do_not_overflow() {
+        let mut usage = Usage { input_tokens: u64::MAX, output_tokens: 1, ..Usage::default() };
+        usage += usage;
+        assert_eq!((usage.total(), usage.output_tokens), (u64::MAX, 2));
     }
 }

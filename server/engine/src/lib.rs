@@ -2,7 +2,7 @@
 
 mod api;
 pub mod checkpoint;
-pub mod claude;
+mod claude;
 mod config;
 mod engine;
 pub mod gate;

@@ -25,6 +25,7 @@ use belay_model::{DecidedBy, Decision, Level, Verdict};
 
 pub use built_in::{built_in_rules, credential_stores};
 pub use call::{DISABLED_TOOLS, ToolCall};
+pub(crate) use path::lies_in;
 pub use path::resolve;
 pub use places::Places;
 pub use rule::Rule;

@@ -9,6 +9,7 @@ use super::archive::{FORMAT, Header, Line};
 use super::markdown;
 use crate::Engine;
 use crate::run::State;
+use crate::store::Extras;
 
 const EXPORT: &str = "export the run";
 
@@ -64,9 +65,8 @@ impl Export {
         self.line(Line::BelayExport(Box::new(header))).await?;
         let mut pages = store.whole_rows(&id);
         while let Some(page) = pages.try_next().await? {
-            for (row, extras) in page {
-                self.line(Line::Row { row: Box::new(row), anchor: extras.anchor, output: extras.output }).await?;
-            }
+            let line = |(row, Extras { anchor, output })| encode(&Line::Row { row: Box::new(row), anchor, output });
+            self.send(page.into_iter().map(line).collect::<Result<_>>()?).await?;
         }
         for session in sessions.into_keys() {
             for name in store.cursors(&session).await?.into_keys() {
@@ -80,10 +80,14 @@ impl Export {
     }
 
     async fn line(&mut self, line: Line) -> Result<()> {
-        self.send(serde_json::to_string(&line).or_could_not(EXPORT)? + "\n").await
+        self.send(encode(&line)?).await
     }
 
     async fn send(&mut self, text: String) -> Result<()> {
         self.out.send(Ok(text)).await.or_could_not(EXPORT)
     }
+}
+
+fn encode(line: &Line) -> Result<String> {
+    Ok(serde_json::to_string(line).or_could_not(EXPORT)? + "\n")
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use belay_model::{Code, Problem, Result};
 
 use crate::Engine;
-use crate::gate::{credential_stores, resolve};
+use crate::gate::{credential_stores, lies_in, resolve};
 use crate::run::real_folder;
 
 pub struct Root {
@@ -91,12 +91,6 @@ impl Place {
             _ => Problem::failed(&format!("use {name}"), error),
         }
     }
-}
-
-/// In any case, since some file systems find `.ssh` under `.SSH`.
-fn lies_in(path: &Path, folder: &Path) -> bool {
-    let mut names = path.iter();
-    folder.iter().all(|name| names.next().is_some_and(|it| it.eq_ignore_ascii_case(name)))
 }
 
 fn outside(path: &str) -> Problem {
