@@ -1,7 +1,8 @@
 // A scratch machine: its own home, workspace and scripted model, and Belay serving them.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -120,6 +121,7 @@ export class World {
 
   async close() {
     await Promise.all([end(this.server?.child), end(this.model.child)]);
-    rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+    // An agent that was starting may write a last file. This `rm` lists a folder again, which `rmSync` does not.
+    await rm(this.home, { recursive: true, force: true, maxRetries: 5 });
   }
 }

@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { binaries } from "../world.js";
 import { Tab } from "./tab.js";
 
@@ -29,15 +30,20 @@ export class Interfaces {
 
   cli(args, expected) {
     return timed(async () => {
-      const child = spawn(join(binaries, "belay"), args, { cwd: this.world.workspace, env: this.world.env, stdio: ["ignore", "pipe", "ignore"] });
-      await Promise.all([expectIn(child.stdout, expected), once(child, "exit")]);
+      const child = spawn(join(binaries, "belay"), args, { cwd: this.world.workspace, env: this.world.env, stdio: ["ignore", "pipe", "pipe"] });
+      const said = text(child.stderr);
+      await Promise.all([expectIn(child.stdout, expected), once(child, "exit")]).catch(async (cause) => {
+        throw new Error(await said, { cause });
+      });
     });
   }
 
   /** `route` is a method and a path under `/api`. */
   rest(route, expected, body) {
     const [method, path] = route.split(" ");
-    const request = { method, headers: { authorization: `Bearer ${this.world.token}` }, body: body && JSON.stringify(body) };
+    // Node takes far longer to unpack a long answer than Belay to send it.
+    const headers = { authorization: `Bearer ${this.world.token}`, "accept-encoding": "identity" };
+    const request = { method, headers, body: body && JSON.stringify(body) };
     return timed(async () => expectIn((await fetch(`${this.world.origin}/api${path}`, request)).body, expected));
   }
 
@@ -46,7 +52,7 @@ export class Interfaces {
   }
 
   /** A new tab, from the navigation until the page is live and holds `text` in `selector`. */
-  async page(path, selector, text) {
+  async page(path, selector, text = "") {
     await this.tab?.close();
     this.tab = await Tab.open(this.browser, undefined, { shown: [`.app.live ${selector}`, text] });
     await this.tab.page.context().request.get(this.world.url("/usage"));

@@ -21,7 +21,7 @@ function history(world, options) {
 /** Each scene yields a feature's name and its times. `scale` is 1 or 10. */
 const scenes = {
   async *sessions(world, use, scale) {
-    history(world, { sessions: 500 * scale, entries: 10 });
+    history(world, { sessions: 500 * scale, entries: 100 });
     await world.serve();
     yield ["List", { cli: await use.cli(["sessions"], "Task 0 "), rest: await use.rest("GET /sessions", "Task 0 "), page: await use.page("/sessions", ".sessions", marks.title) }];
     yield ["Import all", { cli: await use.cli(["import", "--all"], "Imported") }];
@@ -32,15 +32,10 @@ const scenes = {
   async *rows(world, use, scale) {
     // Ten entries are six rows.
     const { big } = history(world, { sessions: 0, entries: 33_400 * scale, stepBytes: 300 });
-    await world.serve([big.cwd]);
+    await world.serve();
     yield ["Import", { cli: await use.cli(["import", big.id], "Imported") }];
     const { id } = await world.api("/run/last");
-    const [last] = await world.api(`/run/${id}/timeline?limit=1`);
-    yield ["The last rows", {
-      rest: await use.rest(`GET /run/${id}/timeline?limit=100`, marks.last),
-      mcp: await use.mcp("coder_timeline", { run_id: id, after: last.seq - 30 }, "Changed the"),
-      page: await use.page(`/run/${id}`, ".reply", marks.last),
-    }];
+    yield ["The last rows", { rest: await use.rest(`GET /run/${id}/timeline?limit=100`, marks.last), page: await use.page(`/run/${id}`, ".reply", marks.last) }];
     yield ["All rows", { cli: await use.cli(["timeline", id], marks.title), rest: await use.rest(`GET /run/${id}/events`, marks.last) }];
     yield ["Filter the steps", { page: await use.page(`/run/${id}?panel=timeline&decision=error`, ".panel", "No step matches") }];
     yield ["Team", { rest: await use.rest(`GET /run/${id}/team`, "agents"), page: await use.page(`/run/${id}?panel=team`, ".panel .empty") }];
@@ -63,6 +58,12 @@ const scenes = {
     yield ["A first run of one command", { cli: await use.cli(["run", "--mode", "auto", "touch"], "Touched.") }];
     yield ["A run that changes one file in 100", { cli: await use.cli(["run", "--mode", "auto", "change"], "Changed.") }];
     const { id } = await world.api("/run/last");
+    yield ["Its timeline", {
+      cli: await use.cli(["timeline", id], "Changed."),
+      rest: await use.rest(`GET /run/${id}/timeline`, "Changed."),
+      mcp: await use.mcp("coder_timeline", { run_id: id }, "Changed."),
+      page: await use.page(`/run/${id}?panel=timeline`, ".timeline", "seq"),
+    }];
     yield ["Its diff", {
       cli: await use.cli(["diff", id], "+// changed"),
       rest: await use.rest(`GET /run/${id}/diff`, "+// changed"),
@@ -82,11 +83,7 @@ const scenes = {
     await world.serve();
     yield ["Import", { cli: await use.cli(["import", session], "Imported") }];
     const { id } = await world.api("/run/last");
-    yield ["Read", {
-      rest: await use.rest(`GET /run/${id}/steps/1/output`, marks.output),
-      mcp: await use.mcp("coder_timeline", { run_id: id, step: 1 }, "let "),
-      page: await use.page(`/run/${id}`, ".reply", marks.last),
-    }];
+    yield ["Read", { rest: await use.rest(`GET /run/${id}/steps/1/output`, marks.output), page: await use.page(`/run/${id}`, ".reply", marks.last) }];
     const word = marks.output;
     yield ["Find its last word", { cli: await use.cli(["search", word], word), rest: await use.rest(`GET /search?q=${word}`, word), page: await use.palette(word) }];
   },
