@@ -58,9 +58,12 @@ impl Delegate {
         let (mut found, mut cursor) = (Vec::new(), query.cursor);
         while found.len() < limit {
             let page = self.engine.runs(RunQuery { cwd: cwd.clone(), cursor, limit: Some(SCAN) }).await?;
-            let Some(last) = page.last() else { break };
-            cursor = Some(last.id.to_string());
+            // Imported runs come last.
+            cursor = page.last().filter(|run| !run.imported).map(|run| run.id.to_string());
             found.extend(page.into_iter().filter(|run| !run.imported && lies_in(&run.cwd, &workspaces)));
+            if cursor.is_none() {
+                break;
+            }
         }
         found.truncate(limit);
         Ok(found)
