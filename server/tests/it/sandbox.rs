@@ -155,3 +155,11 @@ async fn without_a_sandbox_auto_is_refused_and_other_levels_say_so() {
     assert_has(world.notices().await, "No sandbox");
     world.run(&["task", "--mode", "auto", "--sandbox", "off"]).await;
 }
+
+#[tokio::test]
+async fn it_leaves_nothing_where_commands_started() {
+    let world = World::new([on("task", [bash("cd sub"), bash("touch made"), say("ok")])]).await;
+    world.put("sub/kept", "");
+    world.run(&["task", "--mode", "auto"]).await;
+    assert_eq!(world.sh("ls -A . sub").await, ".:\n.git\nREADME.md\nsub\n\nsub:\nkept\nmade\n");
+}

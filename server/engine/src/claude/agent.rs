@@ -162,8 +162,8 @@ impl Agent {
     }
 
     async fn finish(&mut self) -> String {
+        self.setup.note_litter();
         self.watchdog.end().await;
-        self.setup.clean_up();
         drop(self.process.start_kill());
         let exit = self.process.wait().await.map_or_else(|error| error.to_string(), |status| status.to_string());
         let stderr = tokio::time::timeout(Duration::from_millis(200), &mut self.stderr).await;

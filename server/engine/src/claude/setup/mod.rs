@@ -29,6 +29,7 @@ use tempfile::TempDir;
 
 use self::environment::{Secrets, launch_env, pinned_variables};
 pub use self::environment::{command_env, interactive_env, secrets};
+use self::litter::Litter;
 pub(super) use self::mounts::Mount;
 use self::own_commands::OwnCommands;
 pub(super) use self::prelude::quoted;
@@ -92,7 +93,7 @@ pub struct Setup {
     files: SettingsFiles,
     own_commands: Option<OwnCommands>,
     temp_dir: TempDir,
-    littered: Vec<PathBuf>,
+    litter: Option<Litter>,
     absent_redirects: Vec<PathBuf>,
 }
 
@@ -154,13 +155,18 @@ impl Setup {
             settings,
             files,
             own_commands,
-            littered: boundary.littered(),
+            litter: boundary.litter()?,
             temp_dir,
         })
     }
 
     pub(super) fn temp_dir(&self) -> &Path {
         self.temp_dir.path()
+    }
+
+    /// Call it before the temporary folder goes.
+    pub(super) fn note_litter(&mut self) {
+        self.litter.iter_mut().for_each(|litter| litter.note_visits(&sandbox::scratch_dir(self.temp_dir.path())));
     }
 
     /// Checks the answer to `get_settings`. The CLI drops a whole file over one bad value, and does not say so.
@@ -177,13 +183,13 @@ impl Setup {
     pub(super) fn shown_name<'a>(&self, cli_name: &'a str) -> &'a str {
         self.own_commands.as_ref().and_then(|_| OwnCommands::shown_name(cli_name)).unwrap_or(cli_name)
     }
+}
 
-    /// Removes the temporary folder, and the empty folders that the sandbox leaves in the workspace.
-    /// Takes back what a container redirected git to. Call it when the process has ended.
-    pub(super) fn clean_up(&self) {
+impl Drop for Setup {
+    /// Takes back what a container redirected git to, and the empty folders that the sandbox leaves in the workspace.
+    fn drop(&mut self) {
         self.absent_redirects.iter().for_each(|file| drop(fs::remove_file(file)));
-        litter::sweep(&self.littered, &sandbox::scratch_dir(self.temp_dir.path()));
-        drop(fs::remove_dir_all(self.temp_dir.path()));
+        self.litter.iter().for_each(Litter::sweep);
     }
 }
 

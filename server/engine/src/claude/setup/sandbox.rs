@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use super::SetupOptions;
 use super::environment::Secrets;
+use super::litter::Litter;
 use super::repository::Repository;
 use super::rules::WriteGrant;
 use super::settings_file::{SettingsFiles, line_of};
@@ -102,10 +103,11 @@ impl<'a> Boundary<'a> {
     }
 
     /// Where the sandbox leaves a `.claude` folder behind.
-    pub fn littered(&self) -> Vec<PathBuf> {
+    pub fn litter(&self) -> Result<Option<Litter>> {
         let tops = self.repository.iter().flat_map(|repository| [&repository.top, repository.main_checkout()]);
         let folders = self.roots.iter().map(PathBuf::as_path).chain(tops);
-        folders.filter(|_| self.options.sandbox == Sandbox::Os).map(Path::to_owned).collect()
+        let litter = || Litter::new(folders.map(Path::to_owned).collect(), &self.cache_dir.with_extension("lock"));
+        (self.options.sandbox == Sandbox::Os).then(litter).transpose()
     }
 
     /// What lies in a writable folder and would make code run outside the sandbox.

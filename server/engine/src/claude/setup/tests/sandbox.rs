@@ -107,11 +107,13 @@ fn cleaning_up_removes_only_what_the_sandbox_left() {
     for folder in ["repo", "repo/sub", "added", "outside"] {
         fs::create_dir_all(fixture.path(folder).join(".claude/.cc-writes")).unwrap();
     }
-    let setup = fixture.prepare(SetupOptions { added: &[fixture.path("added")], ..fixture.options() }).unwrap();
+    let mut setup = fixture.prepare(SetupOptions { added: &[fixture.path("added")], ..fixture.options() }).unwrap();
     fixture.shell(&setup.env, &format!("{}; for d in sub ../outside; do (cd $d; {SANDBOXED}); done", scratch(&setup)));
-    setup.clean_up();
+    drop(fixture.isolated().unwrap());
+    assert!(fixture.path("repo/.claude").exists(), "another agent still needs it");
+    setup.note_litter();
+    drop(setup);
     assert!(!fixture.path("repo/.claude").exists() && !fixture.path("repo/sub/.claude").exists());
-    assert!(!setup.temp_dir.path().exists());
     assert!(kept.exists() && fixture.path("outside/.claude").exists());
 }
 
