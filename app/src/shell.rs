@@ -22,23 +22,23 @@ pub fn shell() -> AnyView {
         expect_context::<ResponseOptions>().insert_header(name, value);
     }
     // The WASM compiles and the socket opens while the browser lays the page out.
+    let early = format!(
+        "window.earlyWasm = WebAssembly.compileStreaming(fetch('{assets}/belay_bg.wasm'));
+         window.{EARLY_SOCKET} = new WebSocket(location.origin.replace('http', 'ws') + '{PATH}');"
+    );
+    let early = view! { <script nonce=nonce.clone() inner_html=early></script> }.into_any();
     let start = format!(
-        "import load, {{ hydrate }} from '{assets}/belay.js';
-         window.{EARLY_SOCKET} = new WebSocket(location.origin.replace('http', 'ws') + '{PATH}');
-         const parsed = document.readyState === 'loading' && new Promise((done) => addEventListener('DOMContentLoaded', done));
-         await Promise.all([load({{ module_or_path: '{assets}/belay_bg.wasm' }}), parsed]);
-         hydrate();"
+        "import load, {{ hydrate }} from '{assets}/belay.js'; await load({{ module_or_path: earlyWasm }}); hydrate();"
     );
     view! {
         <!DOCTYPE html>
         <html lang="en">
             <head>
-                {head(assets)}
+                {head(assets, Some(early))}
                 <link rel="modulepreload" href=format!("{assets}/belay.js") />
-                <link rel="preload" href=format!("{assets}/belay_bg.wasm") r#as="fetch" crossorigin="anonymous" />
                 {(!wake.is_empty()).then(|| view! { <script src=format!("{assets}/space.js") data-wake=wake></script> })}
                 <script defer src=format!("{assets}/early.js")></script>
-                <script type="module" r#async nonce=nonce inner_html=start></script>
+                <script type="module" nonce=nonce inner_html=start></script>
             </head>
             <body><App /></body>
         </html>
@@ -51,7 +51,7 @@ pub fn problem_page(assets: &str, problem: &Problem, back: &str) -> String {
     html(view! {
         <!DOCTYPE html>
         <html lang="en">
-            <head>{head(assets)}</head>
+            <head>{head(assets, None)}</head>
             <body>
                 <main class="empty lone">
                     <h1>"That did not work"</h1>
@@ -63,11 +63,13 @@ pub fn problem_page(assets: &str, problem: &Problem, back: &str) -> String {
     })
 }
 
-fn head(assets: &str) -> AnyView {
+/// A script after the stylesheet would wait for it.
+fn head(assets: &str, script: Option<AnyView>) -> AnyView {
     view! {
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content" />
         <title>"Belay"</title>
+        {script}
         <link rel="icon" href=format!("{assets}/icon.svg") />
         <link rel="stylesheet" href=format!("{assets}/belay.css") />
     }
