@@ -39,7 +39,8 @@ impl Store {
         }
 
         let readers = SqlitePoolOptions::new().max_connections(4).test_before_acquire(false);
-        let readers = readers.connect_lazy_with(options.clone().read_only(true));
+        // In KiB. The operating system has the pages too, and any write empties this cache.
+        let readers = readers.connect_lazy_with(options.clone().read_only(true).pragma("cache_size", "-256"));
         let format = format(&readers).await?;
         let latest = MIGRATIONS.iter().map(|migration| migration.version).max().unwrap_or_default();
         if format > latest {
