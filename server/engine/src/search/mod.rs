@@ -10,7 +10,7 @@ mod tests;
 
 use belay_model::Entry;
 pub use query::Query;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde_json::Value;
 
 /// The text of a row that is searched. `whole` is its output or text, if the row holds only the start.
@@ -31,7 +31,8 @@ pub fn text_of(entry: &Entry, whole: Option<&str>) -> String {
 /// What the index holds for a text, with spaces between.
 pub fn index_terms(text: &str) -> String {
     let (folded, mut terms) = (fold::fold(text), String::new());
-    let (mut words, mut seen) = (FxHashSet::default(), FxHashSet::default());
+    let set = |one_in: usize| FxHashSet::with_capacity_and_hasher((folded.len() / one_in).min(4096), FxBuildHasher);
+    let (mut words, mut seen) = (set(8), set(3));
     for word in fold::words(&folded).filter(|word| words.insert(*word)) {
         for gram in fold::grams(word).filter(|gram| gram.len() > 1 && seen.insert(*gram)) {
             terms.extend([gram, " "]);
