@@ -8,6 +8,8 @@ use std::time::Duration;
 use axum::serve::ListenerExt;
 use belay_engine::{Config, Engine};
 use belay_model::{Changes, OrProblem, Problem, Result, Workspaces};
+use clap::CommandFactory;
+use clap::error::{ContextKind, ContextValue};
 use tokio::net::TcpListener;
 
 use super::output::{self, DIM, YELLOW, paint, say_line};
@@ -56,12 +58,20 @@ pub async fn serve(args: args::Serve) -> Result<ExitCode> {
 
 fn existing(folder: &str) -> Result<String> {
     if !folder.starts_with('~') && !std::path::Path::new(folder).is_dir() {
-        return Err(Problem::invalid(
-            format!("{folder:?} is neither a command nor a folder"),
-            "`belay --help` lists the commands",
-        ));
+        return Err(Problem::invalid(format!("{folder:?} is neither a command nor a folder"), what_was_meant(folder)));
     }
     absolute(folder)
+}
+
+fn what_was_meant(typed: &str) -> String {
+    // Clap suggests a command only where nothing else may stand.
+    let commands = clap::Command::new("belay").subcommands(args::Cli::command().get_subcommands().cloned());
+    let error = commands.try_get_matches_from(["belay", typed]).err();
+    match error.as_ref().and_then(|error| error.get(ContextKind::SuggestedSubcommand)) {
+        _ if typed.contains(' ') => "a task goes after `belay run`".to_owned(),
+        Some(ContextValue::Strings(names)) if let Some(best) = names.last() => format!("did you mean `belay {best}`?"),
+        _ => "`belay --help` lists the commands".to_owned(),
+    }
 }
 
 async fn bind(host: &str, port: u16) -> Result<TcpListener> {

@@ -107,3 +107,12 @@ async fn a_claude_that_would_not_enforce_the_gate_is_not_used() {
     }
     assert_nothing_happened(&world).await;
 }
+
+#[tokio::test]
+async fn a_slip_of_the_hand_is_understood_or_named() {
+    let world = World::new([]).await;
+    world.belay(&["hsitory"]).await.assert_refused(2, "`belay history`");
+    world.belay(&["Fix the test"]).await.assert_refused(2, "`belay run`");
+    world.belay(&["check", "shell", "ls"]).await.assert_refused(2, "not a tool's name");
+    assert_eq!(world.json(&["check", "bash", "sudo ls", "--mode", "auto"]).await["decision"], "deny");
+}

@@ -61,7 +61,11 @@ impl Machine for Engine {
         let own_dir = tempfile::tempdir().or_could_not("make a temporary folder")?;
         let setup = policy.launch.setup(&self.host, own_dir.path(), None)?;
         let gate = policy.gate(&self.host, &setup, Attendance::Attended);
-        Ok(gate.decide(&ToolCall::from_text(tool, input, policy.launch.folder)))
+        let call = ToolCall::from_text(tool, input, policy.launch.folder);
+        if call.tool.contains('(') || call.tool.parse::<Rule>().is_err() {
+            return Err(Problem::invalid(format!("{tool:?} is not a tool's name"), "try Bash, Read, Edit or WebFetch"));
+        }
+        Ok(gate.decide(&call))
     }
 
     async fn settings(&self) -> Result<Settings> {

@@ -55,7 +55,11 @@ pub enum Request {
 
 impl ToolCall {
     /// A call whose input is `text`: the command, path, URL, host or name, as the tool requires.
+    /// A person typed it, so the tool's name may be in any case.
     pub fn from_text(tool: &str, text: &str, cwd: PathBuf) -> Self {
+        let known = [COMMAND_TOOLS, EDITING_TOOLS, READING_TOOLS, BOOKKEEPING_TOOLS, "WebFetch WebSearch"];
+        let tool =
+            known.iter().flat_map(|names| names.split(' ')).find(|it| it.eq_ignore_ascii_case(tool)).unwrap_or(tool);
         Self { tool: tool.to_owned(), input: json!({ main_field(tool): text }), cwd }
     }
 
