@@ -61,7 +61,9 @@ impl Task {
                     .save_rule(&SavedRule { workspace: self.run.cwd.clone(), rule: rule.to_string() })
                     .await?;
                 self.working()?.gate.saved_allow.push(rule.clone());
-            } else {
+            }
+            // Saved rules do not apply at these levels, and the person has just said yes to this run too.
+            if scope == Scope::Run || matches!(self.run.mode, Level::Review | Level::Plan) {
                 self.state.options.allow.push(rule.to_string());
                 self.working()?.gate.allow.push(rule.clone());
             }
