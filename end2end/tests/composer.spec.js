@@ -174,3 +174,12 @@ test("Enter sends before the WASM has loaded, and Shift+Enter and an input metho
   await expect(page.locator(".prompt p")).toHaveText("first\nsecond");
   expect(await world.api("/runs")).toHaveLength(1);
 });
+
+test("Ctrl+Enter in the empty composer allows the open card", async ({ app, world }) => {
+  await world.play(on("task", bash("touch allowed"), say("Done.")));
+  await app.open(await world.run("task", { mode: "edit" }));
+  await expect(app.card).toBeVisible();
+  await app.prompt.press("Control+Enter");
+  await app.reaches("done");
+  expect(world.file("allowed")).toBe("");
+});

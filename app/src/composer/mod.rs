@@ -95,6 +95,10 @@ pub fn fill(text: &str) {
     }
 }
 
+fn allow_card() -> bool {
+    find_in_page(".card .primary").inspect(|allow| allow.click()).is_some()
+}
+
 fn set_text(area: &HtmlTextAreaElement, text: &str) {
     area.set_value(text);
     drop(web_sys::Event::new("input").map(|input| area.dispatch_event(&input)));
@@ -126,7 +130,7 @@ impl Parts {
                 "Enter" if key.shift_key() => false,
                 "Enter" if key.alt_key() => self.press("[value=queue]"),
                 // With nothing typed, Ctrl/Cmd+Enter is for the open card.
-                "Enter" if area.value().trim().is_empty() => !is_command(key),
+                "Enter" if area.value().trim().is_empty() => !is_command(key) || allow_card(),
                 "Enter" => self.press(".send"),
                 "Tab" if key.shift_key() => self.controls.next_level(),
                 "ArrowUp" => self.history.step(&area, 1),
@@ -147,7 +151,7 @@ impl Parts {
             "Escape" if untrack(|| self.run.is_some_and(OpenRun::is_live)) => drop(self.press(".i-stop")),
             "Enter" if is_command(key) => {
                 key.prevent_default();
-                find_in_page(".card .primary").inspect(|allow| allow.click());
+                allow_card();
             }
             _ => {}
         }
