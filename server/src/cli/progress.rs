@@ -11,6 +11,8 @@ use belay_model::{
 use super::output::{BOLD, DIM, GREEN, RED, YELLOW, one_line, paint, say, say_line};
 
 const SUBJECT_WIDTH: usize = 90;
+const OUTPUT_LINES: usize = 8;
+const OUTPUT_WIDTH: usize = 160;
 const CLEAR_LINE: &str = "\r\x1b[2K";
 
 pub struct Progress {
@@ -83,7 +85,13 @@ impl Progress {
         match &row.entry {
             Entry::Step(step) if step.outcome.is_none() => self.show_running(indent, step),
             _ if !self.shown.insert(row.seq) => {}
-            Entry::Step(step) => self.line(&format!("{indent}{}", step_line(step, &self.folder))),
+            Entry::Step(step) => {
+                self.line(&format!("{indent}{}", step_line(step, &self.folder)));
+                // It is the user's own command, and they may have mistyped it.
+                if step.tool == "Verify" && step.outcome == Some(Outcome::Error) {
+                    output_lines(step).iter().for_each(|line| say_line(line));
+                }
+            }
             Entry::Reply { text } if row.parent.is_none() => self.show_reply(text),
             Entry::Notice { tone, text } => self.line(&paint(tone_style(*tone), text)),
             Entry::Result(result) if result.is_error => self.line(&paint(RED, &result.text)),
@@ -165,4 +173,13 @@ fn remedy(run: &Run) -> String {
         |rule: &String| rule.starts_with("Edit(") && !["(//", "(~", "/.", "(."].iter().any(|it| rule.contains(it));
     let level = (run.mode == Level::Locked && run.would_allow.iter().all(is_plain_edit)).then_some(", or --mode edit");
     flags.join(" ") + level.unwrap_or_default()
+}
+
+/// The start of a step's output.
+pub fn output_lines(step: &Step) -> Vec<String> {
+    let shown: Vec<_> = step.output.split_inclusive('\n').take(OUTPUT_LINES).collect();
+    let rest = step.output_bytes.saturating_sub(shown.iter().map(|line| line.len()).sum());
+    let more = (rest > 0).then(|| format!("… {}", counted(rest, "more byte")));
+    let lines = shown.into_iter().map(|line| one_line(line, OUTPUT_WIDTH)).chain(more);
+    lines.map(|line| paint(DIM, &format!("     {line}"))).collect()
 }

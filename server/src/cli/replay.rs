@@ -1,15 +1,12 @@
 //! `belay replay`: a run's whole conversation, where `timeline` gives one line for each row.
 
 use belay_engine::Engine;
-use belay_model::{Entry, Result, Row, Run, Step, counted, visible};
+use belay_model::{Entry, Result, Row, Run, visible};
 
 use super::args::Format;
-use super::output::{BOLD, DIM, RED, YELLOW, one_line, paint};
-use super::progress::{step_line, tone_style};
+use super::output::{BOLD, DIM, RED, YELLOW, paint};
+use super::progress::{output_lines, step_line, tone_style};
 use super::report::{local, print_rows};
-
-const OUTPUT_LINES: usize = 8;
-const OUTPUT_WIDTH: usize = 160;
 
 pub async fn replay(engine: &Engine, run: &Run, format: Format) -> Result<()> {
     let heading = paint(DIM, &format!("Run {} in {}: {}", run.id, run.cwd, run.title));
@@ -26,19 +23,13 @@ fn block(row: &Row, folder: &str) -> Option<String> {
         }
         Entry::Reply { text } => visible(text).into_owned(),
         Entry::Thinking { text } => paint(DIM, text),
-        Entry::Step(step) => [step_line(step, folder)].into_iter().chain(output(step)).collect::<Vec<_>>().join("\n"),
+        Entry::Step(step) => {
+            [step_line(step, folder)].into_iter().chain(output_lines(step)).collect::<Vec<_>>().join("\n")
+        }
         Entry::Notice { tone, text } => paint(tone_style(*tone), text),
         Entry::Result(result) if result.is_error => paint(RED, &result.text),
         Entry::Result(_) => return None,
         Entry::Rewind(rewind) => paint(YELLOW, &format!("↶ {}", rewind.summary())),
     };
     Some(if row.parent.is_some() { format!("    {}", text.replace('\n', "\n    ")) } else { text })
-}
-
-fn output(step: &Step) -> Vec<String> {
-    let shown: Vec<_> = step.output.split_inclusive('\n').take(OUTPUT_LINES).collect();
-    let rest = step.output_bytes.saturating_sub(shown.iter().map(|line| line.len()).sum());
-    let more = (rest > 0).then(|| format!("… {}", counted(rest, "more byte")));
-    let lines = shown.into_iter().map(|line| one_line(line, OUTPUT_WIDTH)).chain(more);
-    lines.map(|line| paint(DIM, &format!("     {line}"))).collect()
 }

@@ -75,3 +75,9 @@ async fn a_usage_limit_is_waited_out_only_if_its_reset_is_known() {
     assert_has(world.notices().await, "Waiting until it resets at 20");
     world.fail(&["other"]).await;
 }
+
+#[tokio::test]
+async fn a_mistyped_verify_command_says_so() {
+    let world = World::new([on("task", [say("ok")])]).await;
+    assert_has(world.belay(&["run", "task", "--verify", "carg-typo test"]).await.stderr, "not found");
+}
