@@ -21,8 +21,6 @@ pub fn to_html(text: &str) -> String {
                 Event::InlineHtml(if is_web { link.into() } else { "".into() })
             }
             Event::End(TagEnd::Link | TagEnd::Image) => Event::InlineHtml(link_ends.pop().unwrap_or_default().into()),
-            // Alignment would be an inline style, which the page's policy refuses.
-            Event::Start(Tag::Table(_)) => Event::Start(Tag::Table(Vec::new())),
             Event::Start(Tag::Heading { level, .. }) => Event::Html(format!("<{}>", below_the_page(level)).into()),
             Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(below_the_page(level))),
             Event::TaskListMarker(done) => Event::Text(if done { "☑ " } else { "☐ " }.into()),
@@ -31,7 +29,8 @@ pub fn to_html(text: &str) -> String {
     });
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, safe);
-    html
+    // The page's policy refuses inline styles. In text, the `<` would be escaped.
+    html.replace("<th style=\"text-align: ", "<th align=\"").replace("<td style=\"text-align: ", "<td align=\"")
 }
 
 fn code_block<'a>(kind: &CodeBlockKind, events: &mut impl Iterator<Item = Event<'a>>) -> String {
@@ -61,6 +60,12 @@ mod tests {
             assert!(!html.contains(unsafe_part), "{unsafe_part} is in {html}");
         }
         assert!(html.contains("&lt;script&gt;x()") && html.contains(">c</a>"), "{html}");
+    }
+
+    #[test]
+    fn a_column_is_aligned_without_a_style() {
+        let html = to_html("| n |\n|--:|\n| 1 |");
+        assert!(html.contains("<th align=\"right\">n") && html.contains("<td align=\"right\">1"), "{html}");
     }
 
     #[test]

@@ -20,13 +20,17 @@ pub async fn timeline(backend: &Backend, fields: &Fields) -> Result<AnyView> {
     let run = backend.run(&fields.text("run")).await?;
     let query = fields.clone().with("run", "").with("panel", "timeline");
     let (mut rows, mut tools, mut before) = (Vec::new(), BTreeSet::new(), fields.parsed("before"));
+    let shows_all = ["decision", "tool", "path"].iter().all(|filter| fields.get(filter).is_none());
     while rows.len() <= SHOWN {
-        let batch =
-            backend.rows_of_kind(&run.id, &["step"], RowQuery { before, after: None, limit: Some(BATCH) }).await?;
+        let batch = backend
+            .rows_of_kind(&run.id, &["step", "rewind"], RowQuery { before, after: None, limit: Some(BATCH) })
+            .await?;
         let Some(first) = batch.first() else { break };
         before = Some(first.seq);
         tools.extend(batch.iter().filter_map(|row| Some(step_of(row)?.tool.clone())));
-        rows.extend(batch.into_iter().rev().filter(|row| step_of(row).is_some_and(|step| passes(step, fields, &run))));
+        rows.extend(
+            batch.into_iter().rev().filter(|row| step_of(row).map_or(shows_all, |step| passes(step, fields, &run))),
+        );
     }
     if tools.is_empty() {
         return Ok(empty("No steps yet", "Each tool call appears here before it runs, with who allowed it."));
@@ -79,6 +83,16 @@ fn filters(query: &Fields, tools: &BTreeSet<String>) -> AnyView {
 }
 
 fn line(row: &Row, run: &Run, query: &Fields) -> Option<AnyView> {
+    let href = query.clone().with("at", row.seq).href();
+    if let Entry::Rewind(rewind) = &row.entry {
+        let view = view! {
+            <li>
+                <a class="item i-undo" href=href><small>{rewind.step}</small><span>{visible(&rewind.summary()).into_owned()}</span></a>
+                <p>{local_time(row.at, "%H:%M:%S")}" · by you"</p>
+            </li>
+        };
+        return Some(view.into_any());
+    }
     let step = step_of(row)?;
     let about = |input| visible(subject(input, run.folder())).chars().take(300).collect::<String>();
     let when = step.decided_at.unwrap_or(row.at);
@@ -86,7 +100,7 @@ fn line(row: &Row, run: &Run, query: &Fields) -> Option<AnyView> {
     let changes = crate::address::link(&[("panel", &"changes"), ("step", &step.step)]);
     let view = view! {
         <li>
-            <a class="item" href=query.clone().with("at", row.seq).href()>
+            <a class="item" href=href>
                 {outcome_mark(step.outcome)}<small>{step.step}</small><strong>{step.tool.clone()}</strong><code class="clip">{about(&step.input)}</code>
             </a>
             {step.requested_input.as_ref().map(|asked| view! { <p>"Claude asked for "<code>{about(asked)}</code></p> })}
