@@ -56,6 +56,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// What a rewind's plan does not show.
+    pub fn rewind_caveat(&self) -> Option<&'static str> {
+        self.worktree.as_ref().map(|_| "This changes the run's worktree. What was merged stays in your folder.")
+    }
+
     /// A run in which nothing has happened yet.
     pub fn new(id: RunId, cwd: String, now: Timestamp) -> Self {
         Self {

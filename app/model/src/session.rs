@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use crate::{RunId, Seq, Timestamp};
+use crate::{RunId, Seq, StepNumber, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -29,6 +29,8 @@ pub struct Hit {
     pub title: String,
     pub cwd: String,
     pub kind: String,
+    /// The step's number, if the row is one.
+    pub step: Option<StepNumber>,
     pub snippet: String,
     /// Byte ranges in the snippet, in order and apart.
     pub matches: Vec<(usize, usize)>,

@@ -28,8 +28,8 @@ pub trait Runs: Send + Sync {
     async fn adjust(&self, run: &RunId, adjustment: Adjustment) -> Result<Run>;
     /// Rewrites a queued message; empty text removes it.
     async fn edit_queued(&self, run: &RunId, id: &str, text: String) -> Result<Run>;
-    /// Deletes a run that is not live, with its checkpoints.
-    async fn delete(&self, run: &RunId) -> Result<()>;
+    /// Deletes a run that is not live, with its checkpoints. Only `force` discards a worktree's unmerged work.
+    async fn delete(&self, run: &RunId, force: bool) -> Result<()>;
 }
 
 /// Reads what runs have done.

@@ -44,7 +44,7 @@ pub async fn listing(backend: &Backend, fields: &Fields) -> Result<Listing> {
         Span::Run => None,
     };
     Ok(Listing {
-        head: html((origin, toolbar(&run, fields, &diff), skipped(&diff.skipped), nothing(&diff, fields.span()))),
+        head: html((origin, toolbar(&run, fields, &diff), skipped(&diff.skipped), nothing(&run, &diff, fields.span()))),
         files,
     })
 }
@@ -193,8 +193,11 @@ pub fn skipped(skipped: &[Skipped]) -> Option<AnyView> {
     (!skipped.is_empty()).then(|| list.into_any())
 }
 
-fn nothing(diff: &Diff, span: Span) -> Option<AnyView> {
+fn nothing(run: &Run, diff: &Diff, span: Span) -> Option<AnyView> {
     diff.files.is_empty().then(|| match span {
+        _ if run.imported => {
+            empty("No checkpoints", "This run was imported. What Claude changes from now on appears here.")
+        }
         Span::Run => {
             empty("No changes", "Whatever Claude changes appears here, step by step, from shell commands too.")
         }

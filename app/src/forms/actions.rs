@@ -42,7 +42,10 @@ async fn on_run(backend: &Backend, action: &str, run: &RunId, fields: &Fields) -
             let adjustment = Adjustment { title: Some(fields.text("title")), ..Adjustment::default() };
             backend.adjust(run, adjustment).await.map(|_| go(page))
         }
-        "delete" => backend.delete(run).await.map(|()| go(format!("/{}", fields.only(&["cwd"]).href()))),
+        "delete" => backend
+            .delete(run, fields.get("force").is_some())
+            .await
+            .map(|()| go(format!("/{}", fields.only(&["cwd"]).href()))),
         "merge" => backend.merge(run).await.map(stay),
         "revert" => backend.revert(run, &fields.text("path"), fields.parsed("hunk")).await.map(stay),
         "rewind" => {

@@ -18,7 +18,10 @@ pub async fn dialog(backend: &Backend, fields: &Fields) -> Result<AnyView> {
         "run" => manage(&run().await?),
         "delete" => {
             let run = run().await?;
-            let body = view! { {hidden("run", &run.id)}{hidden("cwd", &run.cwd)}<p>"Its timeline and checkpoints go for good. Your files stay as they are."</p> };
+            let force = run.worktree.as_ref().map(|_| {
+                view! { <label class="check"><input type="checkbox" name="force" />"Discard its worktree's unmerged work"</label> }
+            });
+            let body = view! { {hidden("run", &run.id)}{hidden("cwd", &run.cwd)}<p>"Its timeline and checkpoints go for good. Your files stay as they are."</p>{force} };
             form("Delete this run?", "delete", body.into_any(), ("danger", "Delete"))
         }
         "create-file" => {
@@ -90,6 +93,7 @@ async fn rewind(backend: &Backend, run: &Run, fields: &Fields) -> Result<AnyView
     let body = view! {
         {hidden("run", &run.id)}{["to", "before"].map(|name| hidden(name, fields.text(name)))}
         {effects(&plan)}
+        {run.rewind_caveat().map(|caveat| view! { <p class="warning">{caveat}</p> })}
         {choice}
         <p class="muted">"Other people's changes stay, and the rewind can itself be undone."</p>
     };

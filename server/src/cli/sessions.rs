@@ -76,7 +76,13 @@ pub enum Command {
         title: String,
     },
     /// Delete a run with its checkpoints. claude's own session stays
-    Delete(Target),
+    Delete {
+        #[command(flatten)]
+        target: Target,
+        /// Also discard its worktree's unmerged work
+        #[arg(long)]
+        force: bool,
+    },
 }
 
 pub async fn dispatch(engine: &Engine, command: Command) -> Result<()> {
@@ -95,9 +101,9 @@ pub async fn dispatch(engine: &Engine, command: Command) -> Result<()> {
             let run = engine.adjust(&engine.run(&target.run).await?.id, renamed).await?;
             target.format.print(&run, |run| vec![format!("Run {} is now \"{}\".", run.id, visible(&run.title))])
         }
-        Command::Delete(target) => {
+        Command::Delete { target, force } => {
             let run = engine.run(&target.run).await?;
-            engine.delete(&run.id).await?;
+            engine.delete(&run.id, force).await?;
             target.format.print(&run, |run| vec![format!("Deleted run {}, \"{}\".", run.id, visible(&run.title))])
         }
     }
@@ -185,7 +191,8 @@ fn hit_lines(hit: &Hit) -> [String; 2] {
         snippet += &format!("{}{}", visible(&hit.snippet[shown..start]), paint(BOLD, &hit.snippet[start..end]));
         shown = end;
     }
-    let place = format!("{} {}, {}", hit.kind, hit.seq, local(hit.at, "%b %d %H:%M"));
+    let number = hit.step.map(|step| format!(" {step}")).unwrap_or_default();
+    let place = format!("{}{number}, {}", hit.kind, local(hit.at, "%b %d %H:%M"));
     [
         format!("{}  {}  {}", hit.run_id, one_line(&hit.title, 50), paint(DIM, &place)),
         format!("    {snippet}{}", visible(&hit.snippet[shown..])),

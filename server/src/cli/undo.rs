@@ -16,7 +16,11 @@ use super::ask::Terminal;
 use super::output::{self, BOLD, DIM, GREEN, RED, YELLOW, one_line, paint, say_line};
 
 pub async fn diff(engine: &Engine, target: Target, step: Option<StepNumber>) -> Result<()> {
-    let (run, span) = (engine.run(&target.run).await?.id, step.map_or(Span::Run, Span::step));
+    let (run, span) = (engine.run(&target.run).await?, step.map_or(Span::Run, Span::step));
+    if run.imported {
+        say_line(&paint(YELLOW, "This run was imported, so it has no checkpoints and no diff."));
+    }
+    let run = run.id;
     let (diff, patch) = futures::try_join!(engine.diff(&run, span), engine.patch(&run, span))?;
     if target.format.json {
         return output::json(&diff.with_patch(&patch));
@@ -42,36 +46,40 @@ pub async fn diff(engine: &Engine, target: Target, step: Option<StepNumber>) -> 
 }
 
 pub async fn rewind(engine: &Engine, args: args::Rewind) -> Result<()> {
-    let run = engine.run(&args.target.run).await?.id;
+    let before = engine.run(&args.target.run).await?;
+    let run = &before.id;
     let options = RewindOptions { to: args.to, before: None, dry_run: args.dry_run, files_only: args.files_only };
     let terminal = if args.dry_run || args.yes { None } else { Terminal::open() };
     if let Some(terminal) = &terminal {
-        let plan = engine.rewind(&run, RewindOptions { dry_run: true, ..options }).await?;
-        plan_lines(&plan).iter().for_each(|line| say_line(line));
+        let plan = engine.rewind(run, RewindOptions { dry_run: true, ..options }).await?;
+        plan_lines(&before, &plan).iter().for_each(|line| say_line(line));
         if plan.conflicts.is_empty()
             && !matches!(terminal.line("Rewind? [y/N]").await.as_deref(), Some("y" | "Y" | "yes"))
         {
             return Err(Problem::conflict("the rewind was declined", "nothing was changed"));
         }
     }
-    let plan = engine.rewind(&run, options).await?;
-    let before = engine.run(run.as_str()).await?.steps.saturating_sub(1);
+    let plan = engine.rewind(run, options).await?;
+    let undo = engine.run(run.as_str()).await?.steps.saturating_sub(1);
     args.target.format.print(&plan, |plan| {
-        let mut lines = if terminal.is_some() { Vec::new() } else { plan_lines(plan) };
+        let mut lines = if terminal.is_some() { Vec::new() } else { plan_lines(&before, plan) };
         lines.push(match args.dry_run {
             true => paint(DIM, "Nothing was changed."),
-            false => format!("Rewound. To undo that: belay rewind {run} --to {before}"),
+            false => format!("Rewound. To undo that: belay rewind {run} --to {undo}"),
         });
         lines
     })
 }
 
-fn plan_lines(plan: &RewindPlan) -> Vec<String> {
+fn plan_lines(run: &Run, plan: &RewindPlan) -> Vec<String> {
     let listed = |style, verb: &str, paths: &[String]| -> Vec<String> {
         paths.iter().map(|path| format!("{} {}", paint(style, &format!("{verb:<8}")), visible(path))).collect()
     };
     let lost: Vec<_> = plan.cannot_restore.iter().map(|it| format!("{} ({})", it.path, it.reason)).collect();
     let mut lines = [
+        // `last` may be a run in another folder.
+        vec![paint(DIM, &format!("Run {} in {}: {}", run.id, run.folder(), run.title))],
+        Vec::from_iter(run.rewind_caveat().map(|caveat| paint(YELLOW, caveat))),
         listed(GREEN, "restore", &plan.restore),
         listed(RED, "remove", &plan.remove),
         listed(RED.bold(), "conflict", &plan.conflicts),

@@ -92,8 +92,19 @@ async fn adjust(State(engine): State<Engine>, Named(run): Named, Body(adjustment
     Ok(Json(engine.adjust(&run.id, adjustment).await?))
 }
 
-async fn delete(State(engine): State<Engine>, Named(run): Named) -> Result<NoContent, ApiError> {
-    engine.delete(&run.id).await?;
+#[derive(Deserialize, JsonSchema)]
+struct DeleteQuery {
+    /// Also discard the worktree's unmerged work.
+    #[serde(default)]
+    force: bool,
+}
+
+async fn delete(
+    State(engine): State<Engine>,
+    Named(run): Named,
+    Query(query): Query<DeleteQuery>,
+) -> Result<NoContent, ApiError> {
+    engine.delete(&run.id, query.force).await?;
     Ok(NoContent)
 }
 

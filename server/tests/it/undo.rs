@@ -189,3 +189,18 @@ async fn what_only_the_users_global_file_ignores_is_private_too() {
         assert_eq!(world.file(".envrc").unwrap(), "secret\n");
     }
 }
+
+#[tokio::test]
+async fn a_rewind_names_the_worktree_and_only_force_discards_it() {
+    let world = World::new([on("task", [write("a.txt", "needle"), say("ok")])]).await;
+    let run = world.run(&["task", "--mode", "edit", "--worktree="]).await;
+    let worktree = run["worktree"]["path"].as_str().unwrap();
+    assert_has(world.belay(&["search", "needle"]).await.ok().stdout, "step 1,");
+    let plan = world.belay(&["rewind", "last", "--dry-run"]).await.ok().stdout;
+    assert_has(&plan, &format!("in {worktree}: task\nThis changes the run's worktree"));
+
+    world.belay(&["delete", "last"]).await.assert_refused(1, "--force");
+    world.json(&["delete", "last", "--force"]).await;
+    assert!(!std::path::Path::new(worktree).exists());
+    assert_eq!(world.sh("git branch --format='%(refname:short)'").await, "main\n");
+}

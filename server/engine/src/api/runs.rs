@@ -36,7 +36,7 @@ impl Runs for Engine {
         self.command(run, Command::EditQueued { id: id.to_owned(), text }).await
     }
 
-    async fn delete(&self, run: &RunId) -> Result<()> {
-        self.command::<Run>(run, Command::Delete).await.map(drop)
+    async fn delete(&self, run: &RunId, force: bool) -> Result<()> {
+        self.command::<Run>(run, Command::Delete { force }).await.map(drop)
     }
 }

@@ -35,7 +35,7 @@ impl Rope {
         if locked.store.journal(&self.run).start()?.is_none() {
             return Err(Problem::not_found(
                 format!("run {} has no checkpoints", self.run),
-                "it never began a step, or its checkpoints were pruned",
+                "it was imported, it never began a step, or its checkpoints were pruned",
             ));
         }
         if locked.has_open_steps()? || !locked.seen.snapshot.primed {

@@ -119,7 +119,10 @@ impl Worktree {
             }
             if unmerged {
                 let message = format!("the worktree of {} has work that is not merged", self.branch);
-                return Err(Problem::conflict(message, "bring it back with `belay merge`, or force the removal"));
+                return Err(Problem::conflict(
+                    message,
+                    "bring it back with `belay merge`, or discard it with `belay delete --force`",
+                ));
             }
         }
         let removed = home.run(&[OsStr::new("worktree"), "remove".as_ref(), "--force".as_ref(), self.path.as_os_str()]);

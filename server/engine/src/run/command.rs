@@ -31,7 +31,9 @@ pub enum Command {
         hunk: Option<usize>,
     },
     Merge,
-    Delete,
+    Delete {
+        force: bool,
+    },
     /// Adds the turns that were taken outside Belay.
     CatchUp,
     /// Gives up a run that is not live, so that another process can own it.
@@ -56,7 +58,7 @@ impl Task {
             Command::Rewind(options) => return to_value(self.rewind(options).await?),
             Command::Revert { path, hunk } => self.revert(path, hunk).await?,
             Command::Merge => self.merge().await?,
-            Command::Delete => self.delete().await?,
+            Command::Delete { force } => self.delete(force).await?,
             Command::Release => {
                 self.require_rest("continue it from here")?;
                 self.dismiss_agent().await?;

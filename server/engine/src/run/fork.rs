@@ -24,7 +24,7 @@ impl Engine {
         };
         if started.is_err() {
             session_file(&self.host, &session).iter().for_each(|copy| drop(Relabel::remove(copy)));
-            drop(self.delete(&id).await);
+            drop(self.delete(&id, false).await);
         }
         started
     }

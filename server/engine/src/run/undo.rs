@@ -108,12 +108,12 @@ impl Task {
         }
     }
 
-    pub(super) async fn delete(&mut self) -> Result<()> {
+    pub(super) async fn delete(&mut self, force: bool) -> Result<()> {
         self.require_rest("delete it")?;
         self.dismiss_agent().await?;
         let (checkpoints, id, folder) =
             (self.engine.checkpoints.clone(), self.run.id.clone(), self.run.folder().to_owned());
-        self.remove_worktree(false).await?;
+        self.remove_worktree(force).await?;
         if !self.run.imported {
             crate::blocking(move || checkpoints.forget(&id, folder.as_ref())).await?;
         }

@@ -31,8 +31,8 @@ impl Store {
             let Some((run, seq, parent, at, title, cwd, entry, whole)) = found else { break };
             let entry: Entry = decode(entry)?;
             if let Some((snippet, matches)) = query.snippet(&search::text_of(&entry, whole.as_deref())) {
-                let (run_id, kind) = (run.try_into()?, <&str>::from(&entry).to_owned());
-                hits.push(Hit { run_id, seq, parent, at: Timestamp(at), title, cwd, kind, snippet, matches });
+                let (run_id, kind, step) = (run.try_into()?, <&str>::from(&entry).to_owned(), entry.step_number());
+                hits.push(Hit { run_id, seq, parent, at: Timestamp(at), title, cwd, kind, step, snippet, matches });
             }
         }
         hits.sort_by_key(|hit| Reverse(hit.at));
