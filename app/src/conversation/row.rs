@@ -73,7 +73,7 @@ fn prompt(seq: Option<Seq>, text: &str, images: usize) -> AnyView {
         view! { <a class="icon-button i-pencil" href=href aria-label=label title=label></a> }
     });
     let images = (images > 0).then(|| view! { <span class="chip i-image">{counted(images, "image")}</span> });
-    view! { <div class="prompt"><p tabindex="0">{visible(text.trim()).into_owned()}</p>{images}{edit}</div> }.into_any()
+    view! { <div class="prompt"><div class="typed" tabindex="0" inner_html=markdown::typed_to_html(text)></div>{images}{edit}</div> }.into_any()
 }
 
 fn reply(text: &str) -> AnyView {

@@ -33,6 +33,21 @@ pub fn to_html(text: &str) -> String {
     html.replace("<th style=\"text-align: ", "<th align=\"").replace("<td style=\"text-align: ", "<td align=\"")
 }
 
+/// What a person typed stays as it is, but for fenced code, which is coloured.
+pub fn typed_to_html(text: &str) -> String {
+    let words = |text: &str| Some(text.trim()).filter(|it| !it.is_empty()).map(|it| format!("<p>{}</p>", escape(it)));
+    let (mut events, mut html, mut done) = (Parser::new(text).into_offset_iter(), String::new(), 0);
+    while let Some((event, range)) = events.next() {
+        if let Event::Start(Tag::CodeBlock(kind @ CodeBlockKind::Fenced(_))) = event {
+            html.extend(words(&text[done..range.start]));
+            html += &code_block(&kind, &mut events.by_ref().map(|(event, _)| event));
+            done = range.end;
+        }
+    }
+    html.extend(words(&text[done..]));
+    html
+}
+
 fn code_block<'a>(kind: &CodeBlockKind, events: &mut impl Iterator<Item = Event<'a>>) -> String {
     let language = match kind {
         CodeBlockKind::Fenced(info) => info.split([' ', ',']).next().unwrap_or_default(),
@@ -49,7 +64,7 @@ fn below_the_page(level: HeadingLevel) -> HeadingLevel {
 
 #[cfg(test)]
 mod tests {
-    use super::to_html;
+    use super::{to_html, typed_to_html};
 
     #[test]
     fn nothing_in_it_runs_or_loads() {
@@ -66,6 +81,13 @@ mod tests {
     fn a_column_is_aligned_without_a_style() {
         let html = to_html("| n |\n|--:|\n| 1 |");
         assert!(html.contains("<th align=\"right\">n") && html.contains("<td align=\"right\">1"), "{html}");
+    }
+
+    #[test]
+    fn a_prompt_keeps_its_marks_and_frames_its_code() {
+        let html = typed_to_html("*a* <b>\n```\n<i>\n```\n# c");
+        assert!(html.starts_with("<p>*a* &lt;b&gt;</p><div class=\"code\">"), "{html}");
+        assert!(html.ends_with("<code>&lt;i&gt;</code></pre></div><p># c</p>"), "{html}");
     }
 
     #[test]
