@@ -150,3 +150,22 @@ test("over plain HTTP, nothing needs a secure context @phone", async ({ browserN
   await expect(page.getByLabel("Prompt")).toHaveValue("copied");
   await browser.close();
 });
+
+test("it goes on following when the end shrinks and grows within one frame", async ({ app, page, world }) => {
+  await world.play(on("task", say("line\n\n".repeat(60))));
+  await app.open(await world.run("task"));
+  await app.reaches("done");
+  await expect(app.rows.locator(".turn-end")).toBeInViewport();
+  await page.locator(".turn-end").evaluate(async (end) => {
+    await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+    end.hidden = true;
+    // A layout in between moves the scroll position up.
+    end.getBoundingClientRect();
+    end.hidden = false;
+    end.before(Object.assign(document.createElement("pre"), { textContent: "more\n".repeat(20) }));
+    // The event for the previous frame's move to the end comes only now.
+    end.closest(".conversation").dispatchEvent(new Event("scroll"));
+  });
+  await expect(app.rows.locator(".turn-end")).toBeInViewport();
+  await expect(page.getByRole("link", { name: "Latest" })).toBeHidden();
+});

@@ -14,6 +14,8 @@ use crate::frame::{Frame, use_frame};
 
 /// In pixels, as are all distances here.
 const AT_END: i32 = 24;
+/// When the last line is swapped for another, the browser may move up by this much before the new one is in.
+const SWAP: i32 = 64;
 const NEAR_EDGE: i32 = 600;
 
 /// A row, and how far its top is below the viewport's.
@@ -36,15 +38,16 @@ pub struct Scroller {
     threads: Threads,
     feed: Feed,
     loading: StoredValue<bool>,
-    last_top: StoredValue<i32>,
+    /// The scroll position and the content's height, as they were last seen.
+    last: StoredValue<(i32, i32)>,
 }
 
 impl Scroller {
     pub fn new(element: NodeRef<html::Div>, threads: Threads, feed: Feed) -> Self {
         let left_at = place_in(threads.run.id().as_str());
         let following = RwSignal::new(threads.focus.read_untracked().is_empty() && left_at.is_none());
-        let (loading, last_top) = Default::default();
-        let scroller = Self { following, element, frame: use_frame(), threads, feed, loading, last_top };
+        let (loading, last) = Default::default();
+        let scroller = Self { following, element, frame: use_frame(), threads, feed, loading, last };
         Effect::new(move |_| {
             let element = element.get()?;
             for watched in [element.first_element_child()?, element.into()] {
@@ -58,14 +61,18 @@ impl Scroller {
 
     pub fn on_scroll(self) {
         let Some(element) = self.element() else { return };
-        let (top, below) =
-            (element.scroll_top(), element.scroll_height() - element.scroll_top() - element.client_height());
-        let went_up = top < std::mem::replace(&mut self.last_top.write_value(), top);
+        let (top, height) = (element.scroll_top(), element.scroll_height());
+        let below = height - top - element.client_height();
+        let (last_top, last_height) = std::mem::replace(&mut *self.last.write_value(), (top, height));
+        let went_up = last_top - top > if height == last_height { 0 } else { SWAP };
         // Growth at the end also leaves room below, and must not end the following.
         let follows =
             !self.feed.later.get_untracked() && (below < AT_END || (self.following.get_untracked() && !went_up));
         if follows != self.following.get_untracked() {
             self.following.set(follows);
+        }
+        if below >= AT_END {
+            self.on_resize();
         }
         let (run, place) = (self.threads.run.id().to_string(), self.place().filter(|_| !follows));
         PLACES.with_borrow_mut(|places| match place {
@@ -118,7 +125,7 @@ impl Scroller {
     fn on_resize(self) -> Option<()> {
         let element = self.element().filter(|_| self.following.get_untracked())?;
         element.set_scroll_top(element.scroll_height());
-        self.last_top.set_value(element.scroll_top());
+        self.last.set_value((element.scroll_top(), element.scroll_height()));
         Some(())
     }
 
