@@ -168,11 +168,3 @@ async fn a_terminals_card_can_be_answered_through_the_server() {
     assert_eq!(terminal.exit_code().await, 0);
     assert!(world.workspace.join("a").exists());
 }
-
-#[tokio::test]
-async fn a_rule_that_is_saved_at_review_holds_for_that_run() {
-    let (_world, server, run) = waiting([bash("touch a"), bash("touch a"), say("ok")], "review").await;
-    server.answer(&run, json!({"decision": "allow", "scope": "always"})).await;
-    server.reaches(&run, "done").await;
-    assert_eq!(column(&server.rows(&run, "step").await, "decided_by"), json!(["user", "rule"]));
-}

@@ -61,9 +61,7 @@ impl Task {
                     .save_rule(&SavedRule { workspace: self.run.cwd.clone(), rule: rule.to_string() })
                     .await?;
                 self.working()?.gate.saved_allow.push(rule.clone());
-            }
-            // Saved rules do not apply at these levels, and the person has just said yes to this run too.
-            if scope == Scope::Run || matches!(self.run.mode, Level::Review | Level::Plan) {
+            } else {
                 self.state.options.allow.push(rule.to_string());
                 self.working()?.gate.allow.push(rule.clone());
             }
