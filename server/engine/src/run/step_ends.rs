@@ -213,7 +213,8 @@ impl Task {
 /// The file is in a folder that commands can write to, so a link to somewhere else is not followed.
 fn read_start(file: &Path) -> Option<String> {
     let file = rustix::fs::open(file, OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).ok()?;
+    let file = Some(File::from(file)).filter(|file| file.metadata().is_ok_and(|it| it.is_file()))?;
     let mut bytes = Vec::new();
-    File::from(file).take(BACKGROUND_OUTPUT_BYTES).read_to_end(&mut bytes).ok()?;
+    file.take(BACKGROUND_OUTPUT_BYTES).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
