@@ -17,18 +17,15 @@ pub async fn rope(backend: &Backend, fields: &Fields) -> Result<AnyView> {
     }
     let view = fields.only(&["split"]).with("panel", "changes");
     let knot = |row: &Row| {
-        let (number, class, about, files) = match &row.entry {
-            Entry::Step(step) => (
-                step.step,
-                "knot",
-                format!("{} {:.80}", step.tool, subject(&step.input, run.folder())),
-                &step.files_changed,
-            ),
-            Entry::Rewind(rewind) => (rewind.step, "knot back", rewind.summary(), &rewind.files_changed),
+        let (number, class, about) = match &row.entry {
+            Entry::Step(step) => {
+                (step.step, "knot", format!("{} {:.80}", step.tool, subject(&step.input, run.folder())))
+            }
+            Entry::Rewind(rewind) => (rewind.step, "knot back", rewind.summary()),
             _ => return None,
         };
         let is_shown = matches!(fields.span(), Span::Steps { first, last } if (first..=last).contains(&number));
-        let label = format!("Step {number}: {about} ({})", counted(files.len(), "file"));
+        let label = format!("Step {number}: {about} ({})", counted(row.entry.files_changed().len(), "file"));
         let href = view.clone().with("step", number).href();
         Some(
             view! { <a class=class href=href aria-current=is_shown.then_some("step") aria-label=label.clone() title=label.clone()>{number}</a> },

@@ -219,7 +219,7 @@ impl<'a> Rows<'a> {
             return Ok(());
         }
         self.summary.place.step += 1;
-        let starts_agent = matches!(step.tool.as_str(), "Agent" | "Task" | "Workflow");
+        let starts_agent = step.starts_agent();
         let step = Step { step: self.summary.place.step, agent_id: thread.agent_id.clone(), ..step };
         let row = self.row(Entry::Step(Box::new(step)), thread);
         let seq = row.seq;
