@@ -6,6 +6,7 @@ mod claude;
 mod config;
 mod engine;
 pub mod gate;
+mod hidden;
 mod host;
 pub mod prices;
 mod proxy;
@@ -43,4 +44,11 @@ async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + '
 fn create_private_dir(path: &Path) -> Result<()> {
     let created = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path);
     created.or_could_not(&format!("create {}", path.display()))
+}
+
+/// Property tests have a fixed seed, so that a failure repeats.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(4790), failure_persistence: None, ..Config::default() }
 }

@@ -32,7 +32,7 @@ async fn variables_come_from_the_config_then_the_file_then_the_flag_and_are_not_
 
     world.run(&["more", "--resume=last", "--fork"]).await;
     let fork = world.belay(&["export", "last", "--format=jsonl"]).await.ok().stdout;
-    assert_has(&fork, "[redacted]");
+    assert_has(&fork, "[redacted:A] [redacted:B] [redacted:C]");
     assert_lacks(fork, "value-0123");
 }
 

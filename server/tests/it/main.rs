@@ -11,6 +11,7 @@ mod cost;
 mod docs;
 mod files;
 mod guard;
+mod hidden;
 mod inputs;
 mod levels;
 mod load;

@@ -3,7 +3,6 @@
 use std::sync::{Arc, OnceLock};
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
@@ -99,7 +98,7 @@ async fn only_the_messages_routes_are_served_and_only_with_the_runs_key() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn what_is_let_go_fits_what_is_left_and_wastes_none_of_it(

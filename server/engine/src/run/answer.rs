@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::policy;
 use super::task::Task;
-use crate::gate::{Rule, ToolCall};
+use crate::gate::Rule;
 
 impl Task {
     pub(super) async fn answer(&mut self, id: &str, answer: Answer) -> Result<()> {
@@ -27,24 +27,26 @@ impl Task {
             return self.close_card(id, "has been answered", by_user(Verdict::Deny, reason, &[])).await;
         }
 
-        let call = ToolCall { input: answered_input(&card, &answer)?, ..self.open(card.step)?.tool_call() };
+        let (mut call, mut input) = (self.open(card.step)?.tool_call(), answered_input(&card, &answer)?);
+        self.log.hidden.reveal(&mut input, &call.input)?;
+        let (asked, hidden) = (std::mem::replace(&mut call.input, input), self.log.hidden.clone());
         let working = self.working()?;
         if let Some(denial) = working.gate.forbids(&call) {
             return Err(Problem::new(
                 Code::Forbidden,
-                denial.reason,
+                hidden.shown(&denial.reason),
                 "no card loosens a deny rule: change the input, or deny it",
             ));
         }
-        let edited = card.kind == CardKind::Approval && call.input != card.input;
-        let proposed = if edited { working.gate.decide(&call).would_allow } else { card.rules.clone() };
+        let edited = card.kind == CardKind::Approval && call.input != asked;
+        let proposed = if edited { hidden.rules(working.gate.decide(&call).would_allow) } else { card.rules.clone() };
         let rules = granted_rules(&answer, proposed)?;
         let level = (card.kind == CardKind::Plan).then(|| answer.mode.unwrap_or(Level::Edit));
         level.map(|level| working.policy.permits(level)).transpose()?;
 
         self.grant(answer.scope, &rules).await?;
         let step = &mut self.open(card.step)?.step;
-        (step.input, step.requested_input) = (call.input, edited.then_some(card.input));
+        (step.input, step.requested_input) = (call.input, edited.then_some(asked));
         self.close_card(id, "has been answered", by_user(Verdict::Allow, "The user allowed this.".to_owned(), &rules))
             .await?;
         if let Some(level) = level {

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use belay_model::{Problem, Result, Sandbox, Status};
+use belay_model::{Problem, Result, Run, Sandbox, Status};
 use tokio::time::Instant;
 
 use super::task::Task;
+use crate::Engine;
 use crate::claude::{Anchor, session_file, session_place};
 use crate::session::Relabel;
 
@@ -20,6 +21,17 @@ pub struct Capture {
     pub due: Option<Instant>,
     /// The run has been failed for it already.
     failed: bool,
+}
+
+impl Engine {
+    pub(crate) fn transcript_of(&self, run: &Run, session: &str) -> Option<PathBuf> {
+        let hosts = [self.host.seen_by(run), self.host.keeping(run)];
+        if run.sandbox == Sandbox::Container {
+            // Whoever asks is about to read there, and a link could lead to any file of the user's.
+            super::own_folders::remove_links(&hosts[0].claude_config_dir).ok()?;
+        }
+        hosts.iter().find_map(|host| session_file(host, session))
+    }
 }
 
 impl Task {
@@ -54,6 +66,7 @@ impl Task {
     /// Once the agent has ended, its transcript is whole and can be moved.
     pub(super) async fn capture_last(&mut self) -> Result<()> {
         let captured = if self.capture.failed { Ok(()) } else { self.capture().await };
+        let captured = captured.and(self.recall_values().await);
         let captured = captured.and(self.bring_home().await);
         self.capture.failed = false;
         if self.run.status.is_live() {
@@ -82,17 +95,18 @@ impl Task {
 
     pub(super) fn transcript(&self) -> Option<(String, PathBuf)> {
         let session = self.run.session_id.clone()?;
-        let hosts = [self.engine.host.seen_by(&self.run), self.engine.host.keeping(&self.run)];
-        if self.run.sandbox == Sandbox::Container {
-            // Whoever asks is about to read there, and a link could lead to any file of the user's.
-            super::own_folders::remove_links(&hosts[0].claude_config_dir).ok()?;
-        }
-        hosts.iter().find_map(|host| session_file(host, &session)).map(|file| (session, file))
+        self.engine.transcript_of(&self.run, &session).map(|file| (session, file))
+    }
+
+    /// Learns the hidden values that the run's sessions hold, and forgets the traces of the others.
+    pub(super) async fn recall_values(&mut self) -> Result<()> {
+        self.state.traces = self.engine.recall(&self.run, &self.state.traces, &mut self.log.hidden).await?;
+        Ok(())
     }
 
     /// Has a session where the next agent looks for it. Returns whether it still exists.
     pub(super) async fn lay_out(&self, session: &str) -> Result<bool> {
-        let Some(kept) = self.engine.restore(&self.run, session).await? else { return Ok(false) };
+        let Some(kept) = self.engine.restore(&self.run, session, &self.log.hidden).await? else { return Ok(false) };
         let host = self.engine.host.seen_by(&self.run);
         if !kept.starts_with(&host.claude_config_dir) {
             let lent = session_file(&host, session).unwrap_or_else(|| session_place(&host, self.run.folder(), session));
@@ -102,7 +116,7 @@ impl Task {
     }
 
     fn relabel(&self) -> Relabel {
-        Relabel::folder(self.run.folder(), &self.run.cwd).hiding(self.log.hidden.values())
+        Relabel::folder(self.run.folder(), &self.run.cwd).hiding(&self.log.hidden)
     }
 
     fn capture_failed(&mut self, why: &str) -> Problem {

@@ -69,19 +69,22 @@ impl Task {
             _ => CardKind::Approval,
         };
         let editable = kind == CardKind::Approval && matches!(parked, Parked::Permission(_) | Parked::Doubt(_));
-        let card = Card {
+        let sandboxed = editable && call.tool == "Bash" && self.working()?.gate.sandboxed && !call.leaves_sandbox();
+        let hidden = &self.log.hidden;
+        let mut card = Card {
             id: crate::fresh_id(),
             kind,
             step: number,
-            reason: decision.reason,
-            rules: decision.would_allow,
+            reason: hidden.shown(&decision.reason),
+            rules: hidden.rules(decision.would_allow),
             agent_id,
             editable,
-            sandboxed: editable && call.tool == "Bash" && self.working()?.gate.sandboxed && !call.leaves_sandbox(),
-            diff: preview::edit(&call),
+            sandboxed,
+            diff: preview::edit(&call, hidden),
             tool: call.tool,
             input: call.input,
         };
+        hidden.hide_in_json(&mut card.input);
         self.engine.store.open_card(&self.run.id, &card).await?;
         self.cards.push(OpenCard { card, parked });
         self.wake_readers();

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use belay_model::{Result, Run, RunId};
 
-use super::log::Log;
 use super::task::Task;
 use super::{Command, State, sum};
 use crate::claude::{Anchor, session_file};
@@ -28,9 +27,9 @@ impl Task {
             return Ok(());
         };
         let after = Place { seq: self.log.end(), step: self.log.last_step() };
-        let reading = Reading { session, path, after, since: Some(since) };
+        let reading = Reading { session, path, after, since: Some(since), hidden: self.log.hidden.clone() };
         let summary = self.engine.read_rows(&self.run.id, reading, Pace::Full).await;
-        self.log = Log::open(self.engine.store.clone(), self.run.id.clone()).await?;
+        self.log.find_end().await?;
         let summary = summary?;
 
         self.state.left = Some((summary.latest.max(since), bytes));

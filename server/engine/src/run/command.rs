@@ -67,7 +67,7 @@ impl Task {
             Command::CatchUp => self.catch_up().await?,
             Command::Touch => {}
         }
-        to_value(&self.run)
+        to_value(self.log.hidden.run(&self.run))
     }
 
     /// `action` completes "before you …".

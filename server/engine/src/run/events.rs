@@ -140,15 +140,17 @@ impl Task {
     }
 
     pub(super) fn extend_draft(&mut self, thinking: bool, text: &str) {
-        let after = self.log.end();
+        self.withheld.push_str(text);
+        let (after, text) = (self.log.end(), self.log.hidden.release(&mut self.withheld));
         self.pulse.send_modify(|pulse| {
             pulse.draft.take_if(|draft| draft.thinking != thinking);
-            pulse.draft.get_or_insert(Draft { after, thinking, text: String::new() }).text.push_str(text);
+            pulse.draft.get_or_insert(Draft { after, thinking, text: String::new() }).text.push_str(&text);
         });
     }
 
     /// Readers hear of it with the row that replaces it, so that the text never blinks.
     fn drop_draft(&mut self) -> Option<Draft> {
+        self.withheld.clear();
         let mut draft = None;
         self.pulse.send_if_modified(|pulse| {
             draft = pulse.draft.take();

@@ -8,6 +8,7 @@ use super::log::Log;
 use super::state::State;
 use crate::Engine;
 use crate::claude::{Anchor, session_file, session_place};
+use crate::hidden::Hidden;
 use crate::session::Relabel;
 use crate::store::Batch;
 
@@ -52,10 +53,14 @@ impl Engine {
         if parent.sandbox == Sandbox::Container {
             super::own_folders::remove_links(&self.host.seen_by(parent).claude_config_dir)?;
         }
-        if let Some(from) = self.restore(parent, &source).await? {
-            let (to, relabel) =
-                (session_place(&self.host.keeping(&run), &run.cwd, session), Relabel::session(&source, session));
-            // `claude`'s own copy holds the values that the store's hides.
+        let mut hidden = Hidden::default();
+        self.recall(parent, &old.traces, &mut hidden).await?;
+        if let Some(from) = self.restore(parent, &source, &hidden).await? {
+            let (to, relabel) = (
+                session_place(&self.host.keeping(&run), &run.cwd, session),
+                Relabel::session(&source, session).hiding(&hidden),
+            );
+            // `claude`'s own copy holds the credentials that the store's hides.
             let from = if self.copy_captured(&source, &to).await? { to.clone() } else { from };
             let copy = to.clone();
             crate::blocking(move || relabel.copy(&from, &copy)).await?;

@@ -2,7 +2,7 @@
 
 use belay_model::{Entry, Result, Row, RunId, Seq, StepNumber, Tone};
 
-use super::variables::Hidden;
+use crate::hidden::Hidden;
 use crate::store::{Extras, Store};
 
 pub struct Log {
@@ -15,8 +15,14 @@ pub struct Log {
 
 impl Log {
     pub async fn open(store: Store, run: RunId) -> Result<Self> {
-        let (end, last_step) = store.log_end(&run).await?;
-        Ok(Self { store, run, end, last_step, hidden: Hidden::default() })
+        let mut log = Self { store, run, end: 0, last_step: 0, hidden: Hidden::default() };
+        log.find_end().await.map(|()| log)
+    }
+
+    /// For after rows were added in bulk.
+    pub async fn find_end(&mut self) -> Result<()> {
+        (self.end, self.last_step) = self.store.log_end(&self.run).await?;
+        Ok(())
     }
 
     pub fn end(&self) -> Seq {
@@ -36,8 +42,7 @@ impl Log {
 
     pub async fn rewrite(&mut self, row: &mut Row, extras: Extras) -> Result<()> {
         row.rev = self.end + 1;
-        let hidden = self.hidden.entry(&row.entry).map(|entry| Row { entry, ..*row });
-        self.store.save_row(&self.run, hidden.as_ref().unwrap_or(row), extras).await?;
+        self.store.save_row(&self.run, &self.hidden.row(row), extras).await?;
         self.end = row.rev;
         Ok(())
     }

@@ -4,9 +4,10 @@ use belay_model::{Hunk, limits};
 
 use crate::checkpoint;
 use crate::gate::ToolCall;
+use crate::hidden::Hidden;
 
 /// Empty for any other call.
-pub fn edit(call: &ToolCall) -> Vec<Hunk> {
+pub fn edit(call: &ToolCall, hidden: &Hidden) -> Vec<Hunk> {
     let field = |name: &str| call.input[name].as_str();
     let Some(path) = field("file_path").map(|path| call.cwd.join(path)) else { return Vec::new() };
     let is_small = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= limits::TEXT_FILE_BYTES as u64);
@@ -20,5 +21,5 @@ pub fn edit(call: &ToolCall) -> Vec<Hunk> {
         (None, Some((old, new))) => (old, new.to_owned()),
         (None, None) => return Vec::new(),
     };
-    checkpoint::hunks_between(before.as_bytes(), after.as_bytes())
+    checkpoint::hunks_between(&hidden.in_bytes(before.as_bytes()), &hidden.in_bytes(after.as_bytes()))
 }

@@ -53,13 +53,14 @@ impl Task {
 
     /// Closes what an earlier owner left open.
     pub(super) async fn recover(&mut self) -> Result<()> {
-        if !self.run.status.is_live() && self.run.background.is_empty() && self.state.agent.is_empty() {
-            return Ok(());
-        }
         if let folders @ [_, ..] = self.state.agent.as_slice() {
             // Its watchdog may still be at work, or may have been killed with it.
             let (folders, engine) = (folders.to_vec(), self.state.engine.clone());
             drop(tokio::task::spawn_blocking(move || keep_watch(std::io::empty(), &folders, engine.as_deref())).await);
+        }
+        self.recall_values().await?;
+        if !self.run.status.is_live() && self.run.background.is_empty() && self.state.agent.is_empty() {
+            return Ok(());
         }
         let store = &self.engine.store;
         let mut left = store.rows(&self.run.id, RowFilter::OpenSteps, RowQuery::default()).await?;

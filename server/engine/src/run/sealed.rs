@@ -18,9 +18,11 @@ impl Task {
         if let Some(tool) = self.host_tool(|tool| tool.wire_name() == call.tool) {
             call.tool = tool.name;
         }
+        let mut input = call.input.clone();
+        self.log.hidden.hide_in_json(&mut input);
         let (verdict, reason) = if !is_offered {
             (Verdict::Deny, "The run is sealed, and this is not one of the host's tools.")
-        } else if self.state.cut_off.contains(&(call.tool.clone(), call.input.clone())) {
+        } else if self.state.cut_off.contains(&(call.tool.clone(), input)) {
             (Verdict::Deny, "The same call was cut off earlier and may have taken effect, so it is not repeated.")
         } else {
             (Verdict::Allow, "The host gave the run this tool.")
@@ -57,13 +59,14 @@ impl Task {
     }
 
     /// Notes a step that ends with nobody knowing its outcome, if it is a call of the host's.
-    pub(super) fn note_cut_off(&mut self, tool: String, input: Value) {
+    pub(super) fn note_cut_off(&mut self, tool: String, mut input: Value) {
         let declared = self.state.options.tools.as_ref().and_then(|tools| HostTool::list(tools).ok());
         if declared.is_some_and(|declared| declared.iter().any(|it| it.name == tool)) {
             self.state.preface.push(format!(
                 "<system-reminder>Your call of {tool} with {input} was cut off, and its outcome is unknown. It may \
                  have taken effect, so the same call will not be run again.</system-reminder>"
             ));
+            self.log.hidden.hide_in_json(&mut input);
             self.state.cut_off.push((tool, input));
         }
     }

@@ -10,7 +10,6 @@ use super::lease::Lease;
 use super::policy::Policy;
 use super::task::{Task, Working};
 use super::turn::check_message;
-use super::variables::Hidden;
 use super::{Command, own_folders, real_folder};
 use crate::Engine;
 use crate::claude::{Anchor, Control};
@@ -82,9 +81,6 @@ impl Task {
             self.move_to(cwd)?;
         }
         (self.state.options, self.state.is_verified) = (options, is_verified);
-        if self.run.title.is_empty() {
-            self.run.title = title(&message.text);
-        }
         let mut notices = match self.prepare_in(branch, attendance).await {
             Ok(notices) => notices,
             Err(problem) => {
@@ -92,6 +88,9 @@ impl Task {
                 return Err(problem);
             }
         };
+        if self.run.title.is_empty() {
+            self.run.title = title(&self.log.hidden.shown(&message.text));
+        }
         if !own_folders::is_workspace(&self.engine.host, &self.run) {
             self.engine.store.set_open(&self.run.cwd, true).await?;
         }
@@ -136,7 +135,8 @@ impl Task {
         }
         let launch = &policy.launch;
         (self.run.sandbox, self.run.sealed) = (launch.sandbox, launch.bounds.seal.is_some());
-        (self.prices, self.log.hidden) = (policy.config.prices.clone(), Hidden::new(&launch.env));
+        self.prices = policy.config.prices.clone();
+        self.log.hidden.add(&launch.env)?;
         let mut notices = Vec::from_iter(self.forgotten_variables());
         let (agent, threads) = match self.working.take() {
             Some(working) => (working.agent, working.threads),
@@ -148,6 +148,7 @@ impl Task {
                     return Err(crate::api::no_payer());
                 }
                 (self.state.resume, self.state.agent) = (from, agent.folders());
+                self.state.traces = self.log.hidden.traces();
                 self.state.engine = launch.bounds.container.as_ref().map(|container| container.engine.clone());
                 self.meter.proxy = agent.proxy.take();
                 (agent, Default::default())

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::variables;
 use crate::checkpoint::Worktree;
 use crate::claude::Anchor;
+use crate::hidden::Trace;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -16,6 +17,8 @@ pub struct State {
     /// The options that last, without the prompt. A card's grants for the run are among the allow rules.
     #[serde(serialize_with = "variables::without_values")]
     pub options: RunOptions,
+    /// Of the hidden values that the agent has, or that its sessions hold.
+    pub traces: Vec<Trace>,
     pub attendance: Attendance,
     /// It was last started with a verify command, which executes the agent's work outside the gate.
     pub is_verified: bool,
@@ -44,7 +47,7 @@ pub struct State {
     pub left: Option<(Timestamp, u64)>,
     /// The worst case of each request that has left the proxy and not ended.
     pub reserved: BTreeMap<String, Spend>,
-    /// Calls of the host's tools whose outcome is unknown: the tool and its input.
+    /// Calls of the host's tools whose outcome is unknown: the tool and its input, with values hidden.
     pub cut_off: Vec<(String, serde_json::Value)>,
 }
 

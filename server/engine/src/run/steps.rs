@@ -158,8 +158,8 @@ impl Task {
         if decision.verdict == Verdict::Deny {
             step.outcome = Some(Outcome::Denied);
             self.run.denied += 1;
-            let new: Vec<_> =
-                decision.would_allow.iter().filter(|it| !self.run.would_allow.contains(it)).cloned().collect();
+            let mut new = self.log.hidden.rules(decision.would_allow.clone());
+            new.retain(|rule| !self.run.would_allow.contains(rule));
             self.run.would_allow.extend(new);
         }
         if decision.verdict != Verdict::Allow {

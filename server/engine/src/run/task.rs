@@ -32,6 +32,8 @@ pub struct Task {
     pub state: State,
     pub log: Log,
     pub pulse: watch::Sender<Pulse>,
+    /// The end of the reply so far, while it may be the start of a hidden value.
+    pub withheld: String,
     pub working: Option<Working>,
     pub steps: BTreeMap<StepNumber, OpenStep>,
     pub cards: Vec<OpenCard>,
@@ -98,6 +100,7 @@ impl Task {
             log,
             state: State::default(),
             pulse: watch::Sender::default(),
+            withheld: String::new(),
             working: None,
             steps: BTreeMap::new(),
             cards: Vec::new(),
@@ -190,8 +193,7 @@ impl Task {
             self.store_run().await?;
         } else if *state != self.state {
             // Nothing that anyone sees has changed, so the run is no younger.
-            self.engine.store.save_run(&self.run, &self.state).await?;
-            self.stored = Some((self.run.clone(), self.state.clone()));
+            self.write().await?;
         } else if self.announced == self.log.end() {
             return Ok(());
         }
@@ -201,9 +203,15 @@ impl Task {
 
     pub async fn store_run(&mut self) -> Result<()> {
         self.run.updated_at = crate::now();
-        self.engine.store.save_run(&self.run, &self.state).await?;
-        self.stored = Some((self.run.clone(), self.state.clone()));
+        self.write().await?;
         self.engine.changed.send_replace(());
+        Ok(())
+    }
+
+    async fn write(&mut self) -> Result<()> {
+        let hidden = &self.log.hidden;
+        self.engine.store.save_run(&hidden.run(&self.run), &hidden.state(&self.state)).await?;
+        self.stored = Some((self.run.clone(), self.state.clone()));
         Ok(())
     }
 

@@ -160,7 +160,9 @@ impl Task {
             self.run.queue.remove(place);
             return Ok(());
         }
-        let message = Message { text, ..self.run.queue[place].message.clone() };
+        let (mut message, mut text) = (self.run.queue[place].message.clone(), text.into());
+        self.log.hidden.reveal(&mut text, &message.text.into())?;
+        message.text = text.as_str().unwrap_or_default().to_owned();
         check_message(&message)?;
         self.run.queue[place].message = message;
         Ok(())

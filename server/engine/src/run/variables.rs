@@ -1,20 +1,10 @@
-//! The user's extra variables: how they are written, and how their values are kept out of the store.
+//! The user's extra variables: how they are written, merged and stored.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use belay_model::{Entry, Problem, Result, RunOptions};
+use belay_model::{Problem, Result, RunOptions};
 use serde::{Serialize, Serializer};
-use serde_json::Value;
-
-/// A shorter value would match ordinary text.
-const SHORTEST_HIDDEN: usize = 12;
-/// A value whose name says that it is a secret is hidden from this length.
-const SHORTEST_SECRET: usize = 6;
-
-/// Values that are taken out of whatever is recorded.
-#[derive(Default)]
-pub struct Hidden(Vec<String>);
 
 pub fn split(pair: &str, is_key: fn(&str) -> bool) -> Option<(&str, &str)> {
     pair.split_once('=').filter(|(key, value)| is_key(key) && !value.contains('\0'))
@@ -66,7 +56,8 @@ pub fn parse_file(file: &Path, text: &str) -> Result<Vec<String>> {
             continue;
         }
         let (key, raw) = line.split_once('=').ok_or_else(|| refuse("it has no `=`"))?;
-        let name = Some(key.strip_prefix("export ").unwrap_or(key).trim()).filter(|name| is_name(name));
+        let exported = key.strip_prefix("export").filter(|name| name.starts_with([' ', '\t']));
+        let name = Some(exported.unwrap_or(key).trim()).filter(|name| is_name(name));
         let name = name.ok_or_else(|| refuse("a name has letters, digits and `_`"))?;
         let (value, after) = if raw.trim_start().starts_with(['"', '\'']) {
             unquote(rest[key.len() + 1..].trim_start()).ok_or_else(|| refuse("its quotes do not enclose the value"))?
@@ -105,57 +96,40 @@ pub fn without_values<S: Serializer>(options: &RunOptions, serializer: S) -> Res
     RunOptions { env, ..options.clone() }.serialize(serializer)
 }
 
-impl Hidden {
-    /// A path that exists is left alone, or the timeline could not say which files a step touched.
-    pub fn new(variables: &[(String, String)]) -> Self {
-        let is_path = |value: &str| value.starts_with('/') && Path::new(value).exists();
-        let is_secret =
-            |name: &str| ["KEY", "PASS", "SECRET", "TOKEN"].iter().any(|it| name.to_uppercase().contains(it));
-        let shortest = |name| if is_secret(name) { SHORTEST_SECRET } else { SHORTEST_HIDDEN };
-        let hidden = variables.iter().filter(|(name, value)| value.len() >= shortest(name) && !is_path(value));
-        let mut values: Vec<_> = hidden.map(|(_, value)| value.clone()).collect();
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        Self(values)
-    }
-
-    pub fn values(&self) -> &[String] {
-        &self.0
-    }
-
-    pub fn hide(&self, text: &mut String) {
-        for value in &self.0 {
-            *text = text.replace(value, "[redacted]");
-        }
-    }
-
-    pub fn hide_in_json(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => self.hide(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in_json(item)),
-            Value::Object(members) => members.values_mut().for_each(|member| self.hide_in_json(member)),
-            _ => {}
-        }
-    }
-
-    /// A copy of the entry to store, if there is anything to hide. A step's output is dealt with before it is cut.
-    pub fn entry(&self, entry: &Entry) -> Option<Entry> {
-        let mut entry = self.0.first().map(|_| entry.clone())?;
-        match &mut entry {
-            Entry::Prompt { text, .. } | Entry::Reply { text } | Entry::Thinking { text } => self.hide(text),
-            Entry::Notice { text, .. } => self.hide(text),
-            Entry::Step(step) => {
-                step.requested_input.iter_mut().chain([&mut step.input]).for_each(|input| self.hide_in_json(input));
-                step.reason.iter_mut().for_each(|reason| self.hide(reason));
-            }
-            _ => {}
-        }
-        Some(entry)
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
     use super::*;
+
+    const PIECES: &[&str] =
+        &["A", "b_1", "=", "\"", "'", "\\", "#", " ", "\t", "\n", "\r", "$", "é", "\u{a0}", "export ", "\nA="];
+
+    proptest! {
+        #![proptest_config(crate::seeded(20_000))]
+
+        #[test]
+        fn any_text_gives_sound_pairs_or_names_one_of_its_lines(pieces in vec(select(PIECES), 0..12)) {
+            let text = pieces.concat();
+            match parse_file("f".as_ref(), &text) {
+                Ok(pairs) => prop_assert!(check(&pairs).is_ok(), "{pairs:?}"),
+                Err(Problem { message, .. }) => {
+                    let mut lines = 1..=text.lines().count();
+                    prop_assert!(lines.any(|line| message.starts_with(&format!("f, line {line}: "))), "{message}");
+                }
+            }
+        }
+
+        #[test]
+        fn any_value_comes_back_from_between_quotes(pieces in vec(select(PIECES), 0..12), start in "(export[ \t]+)?") {
+            let value = pieces.concat();
+            let quoted = value.replace('\\', r"\\").replace('"', "\\\"");
+            let pairs = parse_file("f".as_ref(), &format!("{start}A = \"{quoted}\" # why\nB=1"));
+            prop_assert_eq!(pairs, Ok(vec![format!("A={value}"), "B=1".to_owned()]));
+        }
+    }
 
     #[test]
     fn a_file_is_read_as_people_write_it_and_a_mistake_is_not_quoted() {

@@ -1,7 +1,6 @@
 //! The index never rules out a row that matches.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::{Query, index_terms};
 
@@ -14,7 +13,7 @@ fn admits(expression: &str, terms: &str) -> bool {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn any_stretch_of_a_text_finds_it(text in "[a-cA-C1_/ (*\n\u{301}ỗĐİß㎏数ベ한🧗]{1,300}", from in 0..300_usize, length in 1..9_usize) {

@@ -18,6 +18,7 @@ mod threads;
 mod transcript;
 
 pub use import::{Pace, Progress};
+pub use lines::{Lines, unreadable};
 pub use reading::Reading;
 pub use relabel::Relabel;
 pub use rows::Place;

@@ -8,6 +8,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::import::Pace;
 use super::rows::{Place, Rows, Summary};
+use crate::hidden::Hidden;
 use crate::prices::Price;
 use crate::store::{Batch, Extras, Store};
 use crate::{Config, Engine};
@@ -21,6 +22,7 @@ pub struct Reading {
     pub after: Place,
     /// Only records of a later time are read.
     pub since: Option<Timestamp>,
+    pub hidden: Hidden,
 }
 
 impl Engine {

@@ -1,26 +1,25 @@
 //! Gives a session another folder or another id.
 
+use std::borrow::Cow;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use belay_model::{OrProblem, Result};
 use gix::bstr::ByteSlice;
-use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use super::lines::{Lines, unreadable};
 use crate::claude::{file_of, session_files};
+use crate::hidden::{Hidden, escaped};
 
 const COPY: &str = "copy the session";
-/// A shorter line of a hidden value would match ordinary text.
-const SHORTEST_HIDDEN_LINE: usize = 12;
 
 /// The default changes nothing.
 #[derive(Clone, Default)]
 pub struct Relabel {
     /// A field as it is and as it will be, up to its closing quote.
     field: Option<(String, String)>,
-    hidden: Vec<String>,
+    hidden: Hidden,
 }
 
 impl Relabel {
@@ -36,18 +35,12 @@ impl Relabel {
     fn field(name: &str, from: &str, to: &str) -> Self {
         // In a message's text the quotes would be escaped, so this matches fields alone.
         let start = |value| format!("\"{name}\":\"{}", escaped(value));
-        Self { field: (from != to).then(|| (start(from), start(to))), hidden: Vec::new() }
+        Self { field: (from != to).then(|| (start(from), start(to))), hidden: Hidden::default() }
     }
 
     /// Also takes these values out, wherever they stand.
-    pub fn hiding(mut self, values: &[String]) -> Self {
-        self.hidden.extend(values.iter().map(|value| escaped(value)));
-        // A saved tool result is plain text, and is read line by line.
-        for value in values.iter().filter(|value| escaped(value) != **value) {
-            let lines = value.lines().filter(|line| line == value || line.len() >= SHORTEST_HIDDEN_LINE);
-            self.hidden.extend(lines.map(str::to_owned));
-        }
-        self
+    pub fn hiding(self, hidden: &Hidden) -> Self {
+        Self { hidden: hidden.clone(), ..self }
     }
 
     pub(super) fn apply(&self, line: &[u8]) -> Vec<u8> {
@@ -60,7 +53,10 @@ impl Relabel {
             }
         }
         relabelled.extend(&line[copied..]);
-        self.hidden.iter().fold(relabelled, |line, value| line.replace(value, "[redacted]"))
+        match self.hidden.in_bytes(&relabelled) {
+            Cow::Owned(hidden) => hidden,
+            Cow::Borrowed(_) => relabelled,
+        }
     }
 
     /// Writes the session at `from`, with its folder, to `to`. The two may be the same.
@@ -90,12 +86,6 @@ impl Relabel {
     }
 }
 
-/// As it stands between the quotes of a JSON string.
-fn escaped(text: &str) -> String {
-    let quoted = Value::from(text).to_string();
-    quoted[1..quoted.len() - 1].to_owned()
-}
-
 /// A private file that can take the place of `target` in one step.
 pub fn draft_of(target: &Path) -> Result<NamedTempFile> {
     let folder = target.parent().unwrap_or(target);
@@ -111,13 +101,5 @@ mod tests {
     fn a_folder_moves_with_what_is_in_it_and_without_its_namesakes() {
         let moved = Relabel::folder("/w/app", "/w").apply(br#""cwd":"/w/app" "cwd":"/w/app/app" "cwd":"/w/app2""#);
         assert_eq!(moved.as_bstr(), r#""cwd":"/w" "cwd":"/w/app" "cwd":"/w/app2""#);
-    }
-
-    #[test]
-    fn a_value_is_hidden_in_json_and_in_plain_text() {
-        let relabel = Relabel::default().hiding(&[r#"pa"ss\1"#.into(), "{\nthe key's second line\n}".into()]);
-        for line in [r#"{pa\"ss\\1}"#, r#"{pa"ss\1}"#, r"{{\nthe key's second line\n}}", "{the key's second line}"] {
-            assert_eq!(relabel.apply(line.as_bytes()).as_bstr(), "{[redacted]}");
-        }
     }
 }

@@ -10,19 +10,20 @@ use super::Relabel;
 use super::relabel::draft_of;
 use crate::Engine;
 use crate::claude::{file_of, session_file, session_place};
+use crate::hidden::Hidden;
 
 const RESTORE: &str = "restore the session";
 
 impl Engine {
     /// Writes the files that are gone, or that lack lines. Returns the transcript, unless there is none anywhere.
-    pub(crate) async fn restore(&self, run: &Run, session: &str) -> Result<Option<PathBuf>> {
+    pub(crate) async fn restore(&self, run: &Run, session: &str, hidden: &Hidden) -> Result<Option<PathBuf>> {
         let host = self.host.keeping(run);
         let found = session_file(&host, session);
         let is_captured = !self.store.cursors(session).await?.is_empty();
         let is_own = self.store.sessions_of(&run.id).await?.contains_key(session);
         if let Some(transcript) = found.as_ref().filter(|_| is_captured && is_own) {
             // It may have grown in a terminal.
-            self.mirror(&run.id, session, transcript, &Relabel::folder(run.folder(), &run.cwd)).await?;
+            self.mirror(&run.id, session, transcript, &Relabel::folder(run.folder(), &run.cwd).hiding(hidden)).await?;
         }
         let transcript = found.unwrap_or_else(|| session_place(&host, &run.cwd, session));
         for (name, cursor) in self.store.cursors(session).await? {

@@ -125,7 +125,7 @@ impl<'a> Rows<'a> {
     fn read_file(&mut self, file: &Path, thread: &Thread) -> Result<()> {
         let mut lines = Lines::open(file, 0).map_err(|error| unreadable(file, error))?;
         while let Some(line) = lines.next().map_err(|error| unreadable(file, error))? {
-            match parse_json(line).map(Record::new) {
+            match parse_json(&self.reading.hidden.in_bytes(line)).map(Record::new) {
                 // The oldest versions of the CLI write a sub-agent's records among the others.
                 Ok(record) if record.in_thread && !thread.is_side && self.last_agent.is_some() => {
                     self.on_record(record, &Thread { parent: self.last_agent, agent_id: None, is_side: true })?;
@@ -237,7 +237,8 @@ impl<'a> Rows<'a> {
         anchor: Option<Anchor>,
     ) -> Result<()> {
         let Some(mut row) = self.open.remove(call) else { return Ok(()) };
-        let output = saved_output(&output, || Some(self.reading.path.clone())).unwrap_or(output);
+        let mut output = saved_output(&output, || Some(self.reading.path.clone())).unwrap_or(output);
+        self.reading.hidden.hide(&mut output);
         let (seq, output_bytes) = (row.seq, output.len());
         let (preview, output) = self.store.preview(output);
         if let Entry::Step(step) = &mut row.entry {

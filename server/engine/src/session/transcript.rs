@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::glance::Glance;
 use super::import::{Imported, Pace};
 use super::lines::unreadable;
-use super::rows::{Place, Summary};
+use super::rows::Summary;
 use super::{Reading, Relabel, list};
 use crate::Engine;
 use crate::claude::{Anchor, session_files};
@@ -47,8 +47,8 @@ impl Engine {
         if !self.store.begin_import(&run, &state, &[(session, Some(""))]).await? {
             return Ok(Imported::Skipped(self.store.claim(session).await?.and_then(|claim| claim.run)));
         }
-        let reading =
-            Reading { session: session.to_owned(), path: path.to_owned(), after: Place::default(), since: None };
+        let (after, since, hidden) = Default::default();
+        let reading = Reading { session: session.to_owned(), path: path.to_owned(), after, since, hidden };
         let rows = self.read_rows(&run.id, reading, pace);
         let unchanged = Relabel::default();
         let (summary, ()) = futures::try_join!(rows, self.mirror(&run.id, session, path, &unchanged))?;

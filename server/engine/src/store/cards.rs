@@ -11,7 +11,7 @@ impl Store {
         insert.execute(&self.writer).await.map(drop).or_could_not(WRITE)
     }
 
-    /// Closes one card, or all that are open. Its content goes: the step has it, with `--env` values hidden.
+    /// Closes one card, or all that are open. Its content goes: the step has it.
     /// `why` completes "the card …".
     pub async fn close_cards(&self, run: &RunId, id: Option<&str>, why: &str) -> Result<()> {
         let close = "UPDATE cards SET closed = ?1, card = 'null' WHERE run_id = ?2 AND closed IS NULL AND (?3 IS NULL OR id = ?3)";

@@ -6,7 +6,6 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 
@@ -132,7 +131,7 @@ fn as_git_sees(tree: &Tree) -> Tree {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(4790), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::seeded(48))]
 
     #[test]
     fn a_rewind_to_each_step_gives_that_steps_tree(
