@@ -62,5 +62,6 @@ pub fn not_found() {
 
 /// Makes Leptos replace a view instead of patching its elements, which would keep their scroll position and text.
 pub fn afresh(build: impl Fn() -> AnyView + Send + 'static) -> AnyView {
-    (move || untrack(&build)).into_any()
+    // Or the server would build it twice, and a live run could differ between the HTML and the data that hydrates it.
+    Unsuspend::new(move || move || untrack(&build)).into_any()
 }
