@@ -62,14 +62,27 @@ impl SnapshotFile {
         file.seek(SeekFrom::Start(self.offset))?;
         file.read_to_end(&mut tail)?;
         let mut rest = tail.as_slice();
-        while let Some((updates, length)) = first_batch(rest) {
-            self.snapshot.apply(&updates);
-            self.updates += updates.len() as u64;
-            self.offset += length as u64;
-            rest = &rest[length..];
+        while let Some((body, after)) = first_batch(rest)
+            && self.apply_batch(body).is_ok()
+        {
+            self.offset += (rest.len() - after.len()) as u64;
+            rest = after;
         }
         // What is left was torn by a crash.
         if rest.is_empty() { Ok(()) } else { file.set_len(self.offset) }
+    }
+
+    /// One update at a time, since the first batch is as large as the workspace.
+    fn apply_batch(&mut self, body: &[u8]) -> postcard::Result<()> {
+        let (count, mut rest) = postcard::take_from_bytes::<usize>(body)?;
+        self.snapshot.primed = true;
+        for _ in 0..count {
+            let update;
+            (update, rest) = postcard::take_from_bytes(rest)?;
+            self.snapshot.apply(&[update]);
+            self.updates += 1;
+        }
+        Ok(())
     }
 
     fn rewrite(&mut self, path: &Path) -> io::Result<()> {
@@ -93,12 +106,11 @@ impl SnapshotFile {
     }
 }
 
-/// The first batch and the number of bytes that it takes.
-fn first_batch(bytes: &[u8]) -> Option<(Vec<Update>, usize)> {
+/// The first batch's body, and what follows it.
+fn first_batch(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let (length, rest) = bytes.split_first_chunk()?;
     let (sum, rest) = rest.split_first_chunk()?;
-    let body = rest.get(..usize::try_from(u64::from_le_bytes(*length)).ok()?).filter(|body| checksum(body) == *sum)?;
-    Some((postcard::from_bytes(body).ok()?, length.len() + sum.len() + body.len()))
+    rest.split_at_checked(usize::try_from(u64::from_le_bytes(*length)).ok()?).filter(|(body, _)| checksum(body) == *sum)
 }
 
 /// Should this change between builds, the workspace is merely read once more.

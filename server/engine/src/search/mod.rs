@@ -14,15 +14,18 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde_json::Value;
 
 /// The text of a row that is searched. `whole` is its output or text, if the row holds only the start.
-pub fn text_of(entry: &Entry, whole: Option<&str>) -> String {
+pub fn text_of(entry: &Entry, whole: Option<String>) -> String {
     match entry {
         Entry::Prompt { text, .. } | Entry::Reply { text } | Entry::Thinking { text } => {
-            whole.unwrap_or(text).to_owned()
+            whole.unwrap_or_else(|| text.clone())
         }
         Entry::Step(step) => {
-            let mut text = String::new();
-            strings(&step.input, &mut text);
-            text + whole.unwrap_or(&step.output)
+            let (mut input, mut text) = (String::new(), whole.unwrap_or_else(|| step.output.clone()));
+            strings(&step.input, &mut input);
+            // In place, since an output can be many megabytes.
+            text.reserve_exact(input.len());
+            text.insert_str(0, &input);
+            text
         }
         Entry::Notice { .. } | Entry::Result(_) | Entry::Rewind(_) => String::new(),
     }

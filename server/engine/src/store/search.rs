@@ -11,7 +11,7 @@ use crate::search::{self, Query};
 impl Store {
     /// What the index holds for a row.
     pub(super) fn index_terms(&self, entry: &Entry, whole: Option<&str>) -> String {
-        search::index_terms(&self.redact(search::text_of(entry, whole)))
+        search::index_terms(&self.redact(search::text_of(entry, whole.map(str::to_owned))))
     }
 
     /// The matching rows that were stored last, the newest first.
@@ -30,7 +30,7 @@ impl Store {
             let found: Option<Found> = rows.try_next().await.or_could_not(READ)?;
             let Some((run, seq, parent, at, title, cwd, entry, whole)) = found else { break };
             let entry: Entry = decode(entry)?;
-            if let Some((snippet, matches)) = query.snippet(&search::text_of(&entry, whole.as_deref())) {
+            if let Some((snippet, matches)) = query.snippet(&search::text_of(&entry, whole)) {
                 let (run_id, kind, step) = (run.try_into()?, <&str>::from(&entry).to_owned(), entry.step_number());
                 hits.push(Hit { run_id, seq, parent, at: Timestamp(at), title, cwd, kind, step, snippet, matches });
             }
