@@ -51,6 +51,14 @@ async fn an_edit_passes_the_deny_rules_again_and_a_denial_tells_the_model_why() 
 }
 
 #[tokio::test]
+async fn a_rule_that_is_saved_at_review_says_that_it_does_not_hold_there() {
+    let (world, server, run) = waiting([bash("touch a"), bash("touch a"), say("ok")], "review").await;
+    server.answer(&run, json!({"decision": "allow", "scope": "always"})).await;
+    assert_eq!(server.card(&run).await["step"], 2);
+    assert_has(world.notices().await, "Level `review` ignores saved rules");
+}
+
+#[tokio::test]
 async fn once_asks_again_and_a_grant_lasts_for_its_run_or_its_workspace() {
     let (world, server, run) = waiting([bash("./make a"), bash("./make a"), bash("./make a"), say("ok")], "edit").await;
     world.put_program("make", "true");

@@ -1,7 +1,7 @@
 //! A person's answer to a card. It is checked whole before any of it takes effect.
 
 use belay_model::{
-    Answer, Card, CardKind, Code, Consent, DecidedBy, Decision, Level, Problem, Result, SavedRule, Scope, Verdict,
+    Answer, Card, CardKind, Code, Consent, DecidedBy, Decision, Level, Problem, Result, SavedRule, Scope, Tone, Verdict,
 };
 use serde_json::{Value, json};
 
@@ -49,6 +49,11 @@ impl Task {
         (step.input, step.requested_input) = (call.input, edited.then_some(asked));
         self.close_card(id, "has been answered", by_user(Verdict::Allow, "The user allowed this.".to_owned(), &rules))
             .await?;
+        if answer.scope == Scope::Always && matches!(self.run.mode, Level::Review | Level::Plan) {
+            let text =
+                format!("The rule is saved. Level `{}` ignores saved rules, so it will ask again.", self.run.mode);
+            self.log.notice(Tone::Info, text).await?;
+        }
         if let Some(level) = level {
             self.set_level(level).await?;
         }
