@@ -3,8 +3,8 @@ import playwright from "eslint-plugin-playwright";
 import globals from "globals";
 
 export default [
-  { ignores: ["test-results"] },
+  { ignores: ["end2end/test-results"] },
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
-  { ...playwright.configs["flat/recommended"], files: ["tests/**"] },
+  { ...playwright.configs["flat/recommended"], files: ["end2end/tests/**"] },
 ];
