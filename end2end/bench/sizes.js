@@ -18,6 +18,12 @@ function history(world, options) {
   return corpus;
 }
 
+/** A turn makes an imported run one of Belay's own, and only those are offered over MCP. */
+async function proceed(world, use, id) {
+  await world.play(on("go on", say("Going on.")));
+  return ["Continue it", { cli: await use.cli(["run", "go on", "--resume", id, "--cwd", world.workspace], "Going on.") }];
+}
+
 /** Each scene yields a feature's name and its times. `scale` is 1 or 10. */
 const scenes = {
   async *sessions(world, use, scale) {
@@ -41,6 +47,9 @@ const scenes = {
     yield ["Team", { rest: await use.rest(`GET /run/${id}/team`, "agents"), page: await use.page(`/run/${id}?panel=team`, ".panel .empty") }];
     yield ["Replay", { cli: await use.cli(["replay", id], marks.last) }];
     yield ["Export", { cli: await use.cli(["export", id], marks.last), rest: await use.rest(`GET /run/${id}/export?format=jsonl`, marks.last) }];
+    yield await proceed(world, use, id);
+    yield ["A page of rows", { rest: await use.rest(`GET /run/${id}/timeline?after=9000&limit=30`, "seq"), mcp: await use.mcp("coder_timeline", { run_id: id, after: 9000 }, "next_after") }];
+    yield ["Status", { rest: await use.rest(`GET /run/${id}`, "Going on."), mcp: await use.mcp("coder_status", { run_id: id }, "Going on.") }];
     yield ["Delete", { cli: await use.cli(["delete", id], "Deleted") }];
   },
 
@@ -83,7 +92,12 @@ const scenes = {
     await world.serve();
     yield ["Import", { cli: await use.cli(["import", session], "Imported") }];
     const { id } = await world.api("/run/last");
-    yield ["Read", { rest: await use.rest(`GET /run/${id}/steps/1/output`, marks.output), page: await use.page(`/run/${id}`, ".reply", marks.last) }];
+    yield await proceed(world, use, id);
+    yield ["Read", {
+      rest: await use.rest(`GET /run/${id}/steps/1/output`, marks.output),
+      mcp: await use.mcp("coder_timeline", { run_id: id, step: 1, offset: 1e6 * scale }, "next_offset"),
+      page: await use.page(`/run/${id}`, ".reply", marks.last),
+    }];
     const word = marks.output;
     yield ["Find its last word", { cli: await use.cli(["search", word], word), rest: await use.rest(`GET /search?q=${word}`, word), page: await use.palette(word) }];
   },
