@@ -48,6 +48,7 @@ mod server {
         pub workbench: Arc<dyn Workbench>,
         /// The path under which the assets are served.
         pub assets: &'static str,
+        pub stylesheet: &'static str,
         pub home: String,
         /// Under the SenClaw daemon: the addresses at which it starts a stopped Belay.
         pub wake: Vec<String>,

@@ -26,7 +26,6 @@ pub fn shell() -> AnyView {
         "window.earlyWasm = WebAssembly.compileStreaming(fetch('{assets}/belay_bg.wasm'));
          window.{EARLY_SOCKET} = new WebSocket(location.origin.replace('http', 'ws') + '{PATH}');"
     );
-    let early = view! { <script nonce=nonce.clone() inner_html=early></script> }.into_any();
     let start = format!(
         "import load, {{ hydrate }} from '{assets}/belay.js'; await load({{ module_or_path: earlyWasm }}); hydrate();"
     );
@@ -34,10 +33,13 @@ pub fn shell() -> AnyView {
         <!DOCTYPE html>
         <html lang="en">
             <head>
-                {head(assets, Some(early))}
+                {head(assets)}
+                <script nonce=nonce.clone() inner_html=early></script>
                 <link rel="modulepreload" href=format!("{assets}/belay.js") />
                 {(!wake.is_empty()).then(|| view! { <script src=format!("{assets}/space.js") data-wake=wake></script> })}
-                <script defer src=format!("{assets}/early.js")></script>
+                // A request of their own would cost the browser more than their bytes do.
+                <style nonce=nonce.clone() inner_html=backend().stylesheet></style>
+                <script type="module" nonce=nonce.clone() inner_html=include_str!("early.js")></script>
                 <script type="module" nonce=nonce inner_html=start></script>
             </head>
             <body><App /></body>
@@ -51,7 +53,7 @@ pub fn problem_page(assets: &str, problem: &Problem, back: &str) -> String {
     html(view! {
         <!DOCTYPE html>
         <html lang="en">
-            <head>{head(assets, None)}</head>
+            <head>{head(assets)}<link rel="stylesheet" href=format!("{assets}/belay.css") /></head>
             <body>
                 <main class="empty lone">
                     <h1>"That did not work"</h1>
@@ -63,15 +65,12 @@ pub fn problem_page(assets: &str, problem: &Problem, back: &str) -> String {
     })
 }
 
-/// A script after the stylesheet would wait for it.
-fn head(assets: &str, script: Option<AnyView>) -> AnyView {
+fn head(assets: &str) -> AnyView {
     view! {
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content" />
         <title>"Belay"</title>
-        {script}
         <link rel="icon" href=format!("{assets}/icon.svg") />
-        <link rel="stylesheet" href=format!("{assets}/belay.css") />
     }
     .into_any()
 }

@@ -28,18 +28,23 @@ fn build() -> Result<()> {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
 
-    let mut assets = vec![("belay.css".to_owned(), stylesheet(&root.join("style"))?)];
+    let css = stylesheet(&root.join("style"))?;
+    fs::write(out.join("belay.css"), &css)?;
+    let mut assets = vec![("belay.css".to_owned(), css.into_bytes())];
     assets.extend(files_in(&root.join("frontend/assets"))?);
     assets.extend(packages::fetch(&root.join("frontend"), &out)?);
     assets.extend(wasm::build(&root, &out)?);
     table::write(&assets, &out)
 }
 
-/// The tokens come first, then the base, then each feature's file.
-fn stylesheet(folder: &Path) -> Result<Vec<u8>> {
+/// The tokens come first, then the base, then each feature's file. The icons go inside, to save a request.
+fn stylesheet(folder: &Path) -> Result<String> {
     let mut sheets = files_in(folder)?;
+    sheets.retain(|(name, _)| name.ends_with(".css"));
     sheets.sort_by_key(|(name, _)| (name != "tokens.css", name != "base.css"));
-    Ok(sheets.into_iter().flat_map(|(_, css)| css).collect())
+    let css = String::from_utf8(sheets.into_iter().flat_map(|(_, css)| css).collect())?;
+    let icons = fs::read_to_string(folder.join("icons.svg"))?.replace('\n', "");
+    Ok(css.replace("url(icons.svg)", &format!("url('data:image/svg+xml,{icons}')")))
 }
 
 fn files_in(folder: &Path) -> Result<Vec<Asset>> {

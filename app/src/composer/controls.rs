@@ -1,6 +1,7 @@
 //! The composer's level, model and effort, and what `claude` says that it offers.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use belay_model::{Effort, Health, Level, Offer};
 use leptos::prelude::*;
@@ -64,15 +65,19 @@ impl Controls {
                 Effect::new(move |_| fields.set(with_choices(fields.get_untracked(), &run.view.read().choices)))
             }
             // Trusting the folder changes what it offers, and which agent is worth having ready.
-            None => Effect::new(move |_| (frame.forms_sent.track(), controls.probe()).1),
+            None => Effect::new(move |_| {
+                frame.forms_sent.track();
+                // An agent that starts takes a core, so the page is drawn first.
+                request_animation_frame(move || set_timeout(move || controls.probe(), Duration::ZERO));
+            }),
         };
         controls
     }
 
     /// The agent that answers a probe stays ready for a run with the same choices.
     fn probe(self) {
+        let Some(fields) = self.fields.try_get_untracked() else { return };
         self.probed_at.set_value(js_sys::Date::now());
-        let fields = self.fields.get_untracked();
         leptos::task::spawn_local(async move {
             if let Ok(health) = probe(fields.clone()).await {
                 self.offers.0.write().insert(fields.text("cwd"), health);

@@ -37,7 +37,8 @@ async fn submit_form(action: String, fields: Fields) -> Refusable<Next> {
 
 pub(crate) async fn send(frame: Frame, action: &str, fields: Fields) -> Reply<()> {
     let next = submit_form(action.to_owned(), fields).await??;
-    if !next.go.as_deref().is_some_and(leaves_the_page) {
+    // What a message changes arrives over the socket.
+    if action != "send" && !next.go.as_deref().is_some_and(leaves_the_page) {
         frame.forms_sent.update(|count| *count += 1);
     }
     next.go.into_iter().for_each(|href| frame.go(href));

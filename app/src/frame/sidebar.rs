@@ -18,7 +18,7 @@ pub fn Sidebar() -> impl IntoView {
     view! {
         <nav class="sidebar" aria-label="Workspaces and runs">
             <div class="bar brand">
-                <img src=frame.asset("icon.svg") alt="" width="20" height="20" />
+                <i aria-hidden="true" inner_html=include_str!("../../../frontend/assets/icon.svg")></i>
                 <span>"Belay"</span>
                 <button class="icon-button i-search" aria-label="Search" title="Search (Ctrl+K)" on:click=move |_| frame.palette.set(true)></button>
                 <a class="icon-button i-compose" href=new_run aria-label="New run" title="New run"></a>

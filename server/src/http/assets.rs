@@ -14,6 +14,7 @@ use super::error::ApiError;
 
 /// It holds a hash of all the assets, so they can be cached for ever.
 pub const BASE: &str = env!("BELAY_ASSETS");
+pub const STYLESHEET: &str = include_str!(concat!(env!("OUT_DIR"), "/belay.css"));
 static ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
 struct Asset {

@@ -19,13 +19,13 @@ use super::{assets, sockets};
 pub fn routes(engine: &Engine, wake: Vec<String>) -> Router<Engine> {
     // It fails only if it has been done already.
     drop(any_spawner::Executor::init_tokio());
-    let home = engine.host.home.display().to_string();
+    let (workbench, home) = (Arc::new(engine.clone()), engine.host.home.display().to_string());
     Router::new()
         .merge(sockets::routes())
         .route(&format!("{}{{action}}", forms::PREFIX), post(form))
         .route("/ui/{function}", post(function))
         .fallback(get(page))
-        .with_state(Backend { workbench: Arc::new(engine.clone()), assets: assets::BASE, home, wake })
+        .with_state(Backend { workbench, assets: assets::BASE, stylesheet: assets::STYLESHEET, home, wake })
 }
 
 /// A page is sent whole, so that it needs no script to be read.
