@@ -64,6 +64,13 @@ test("a hunk and a file are reverted, and chosen files are committed", async ({ 
   await app.press("Revert blob.bin");
   await expect(app.panel.locator(".file")).toHaveCount(3);
 
+  // Undoing the first revert leaves the second.
+  await app.follow("Undo", app.rows.locator(".rewound").first());
+  await app.inspect("undo-revert");
+  await app.press("Undo");
+  await expect(app.panel.locator(".line.new mark")).toHaveCount(2);
+  expect(world.file("blob.bin")).toBeNull();
+
   world.sh("echo mine > staged && git add staged");
   await app.follow("Commit…");
   await app.dialog.getByLabel("tool.sh").uncheck();
@@ -95,6 +102,13 @@ test("the rope rewinds to a step, says so first, and the rewind can be undone @p
   await expect(app.dialog).toContainText(/cannot be rewound.*main.rs/s);
   await page.keyboard.press("Escape");
   await expect(app.dialog).toBeHidden();
+});
+
+test("a page and the data that hydrates it come from one reading of the run", async ({ app, page, world }) => {
+  await reviewed(app, world);
+  const html = await (await page.request.get(page.url())).text();
+  const readings = html.split("__RESOLVED_RESOURCES[");
+  for (const part of ["The rope", "Revert blob.bin"]) expect(readings.slice(1).filter((it) => it.includes(part)), part).toHaveLength(1);
 });
 
 test("a very large diff comes a page at a time", async ({ app, world }) => {

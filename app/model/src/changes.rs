@@ -136,4 +136,24 @@ pub struct RewindPlan {
     pub cannot_restore: Vec<Skipped>,
     /// HEAD is not where it was at that step. A rewind never moves it.
     pub head_moved: bool,
+    /// Git's index holds changes to some of these paths. A rewind never touches it.
+    pub staged: bool,
+}
+
+impl RewindPlan {
+    /// What the rewind leaves as it is in git.
+    pub fn warnings(&self) -> impl Iterator<Item = &'static str> {
+        let head = self.head_moved.then_some("HEAD has moved since. A rewind leaves commits as they are.");
+        head.into_iter().chain(self.staged.then_some("Changes to these files stay staged. `git reset` unstages them."))
+    }
+}
+
+/// Which of a run's changes to one file a revert takes back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Portion {
+    File,
+    /// An index into the file's hunks for the whole run.
+    Hunk(usize),
+    /// What this step did, and no later one.
+    Step(StepNumber),
 }

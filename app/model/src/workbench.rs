@@ -5,9 +5,9 @@ use futures::stream::BoxStream;
 
 use crate::{
     Adjustment, Answer, Attendance, BlamedLine, Card, DailySpend, Decision, Defaults, Diff, ExportFormat, Files,
-    FolderTrust, Health, Hit, Hunk, ImportSource, ImportStats, Message, Result, RewindOptions, RewindPlan, Row,
-    RowQuery, Run, RunId, RunOptions, RunQuery, RunSummary, SavedRule, Seq, Session, Settings, Span, StepNumber, Team,
-    Terminals, Update, Workspace,
+    FolderTrust, Health, Hit, Hunk, ImportSource, ImportStats, Message, Portion, Result, RewindOptions, RewindPlan,
+    Row, RowQuery, Run, RunId, RunOptions, RunQuery, RunSummary, SavedRule, Seq, Session, Settings, Span, StepNumber,
+    Team, Terminals, Update, Workspace,
 };
 
 pub trait Workbench: Runs + History + Sessions + Changes + Workspaces + Files + Terminals + Machine {}
@@ -86,8 +86,7 @@ pub trait Changes: Send + Sync {
     async fn patch(&self, run: &RunId, span: Span) -> Result<Vec<u8>>;
     async fn blame(&self, run: &RunId, path: &str) -> Result<Vec<BlamedLine>>;
     async fn rewind(&self, run: &RunId, options: RewindOptions) -> Result<RewindPlan>;
-    /// Takes back the run's change to a file, or one hunk of it.
-    async fn revert(&self, run: &RunId, path: &str, hunk: Option<usize>) -> Result<Run>;
+    async fn revert(&self, run: &RunId, path: &str, portion: Portion) -> Result<Run>;
     /// Commits these paths with the user's own `git`, and returns the commit's id.
     async fn commit(&self, run: &RunId, paths: Vec<String>, message: String) -> Result<String>;
     /// Brings a worktree's work back to the user's folder.

@@ -158,11 +158,15 @@ fn turn_end(result: &TurnResult) -> AnyView {
 
 fn rewound(rewind: &Rewind) -> AnyView {
     let files = link(&[("panel", &"changes"), ("step", &rewind.step)]);
+    let undo = match rewind.to {
+        Some(_) => link(&[("dialog", &"rewind"), ("to", &(rewind.step - 1))]),
+        None => link(&[("dialog", &"undo-revert"), ("revert", &rewind.step), ("path", &rewind.files_changed.concat())]),
+    };
     view! {
         <p class="notice rewound i-undo">
             <span>{rewind.summary()}</span>
             <a href=files>{counted(rewind.files_changed.len(), "file")}</a>
-            <a href=link(&[("dialog", &"rewind"), ("to", &(rewind.step - 1))])>"Undo"</a>
+            <a href=undo>"Undo"</a>
         </p>
     }
     .into_any()

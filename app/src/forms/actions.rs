@@ -1,8 +1,8 @@
 //! What each form does.
 
 use belay_model::{
-    Adjustment, Attendance, Defaults, Image, Message, Problem, Result, RewindOptions, RunId, RunOptions, SavedRule,
-    Span, When, counted,
+    Adjustment, Attendance, Defaults, Image, Message, Portion, Problem, Result, RewindOptions, RunId, RunOptions,
+    SavedRule, Span, When, counted,
 };
 
 use super::{Fields, Next, answer};
@@ -47,7 +47,14 @@ async fn on_run(backend: &Backend, action: &str, run: &RunId, fields: &Fields) -
             .await
             .map(|()| go(format!("/{}", fields.only(&["cwd"]).href()))),
         "merge" => backend.merge(run).await.map(stay),
-        "revert" => backend.revert(run, &fields.text("path"), fields.parsed("hunk")).await.map(stay),
+        "revert" => {
+            let portion = fields.parsed("hunk").map_or(Portion::File, Portion::Hunk);
+            backend.revert(run, &fields.text("path"), portion).await.map(stay)
+        }
+        "undo-revert" => {
+            let portion = Portion::Step(fields.parsed("revert").unwrap_or_default());
+            backend.revert(run, &fields.text("path"), portion).await.map(|_| go(page))
+        }
         "rewind" => {
             let (to, before, files_only) =
                 (fields.parsed("to"), fields.parsed("before"), fields.get("files_only").is_some());

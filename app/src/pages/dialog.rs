@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use crate::Backend;
 use crate::address::Fields;
 use crate::render::{escape, hidden, problem};
+use crate::widgets::with_code;
 
 const PATHS_SHOWN: usize = 200;
 
@@ -14,6 +15,10 @@ pub async fn dialog(backend: &Backend, fields: &Fields) -> Result<AnyView> {
     let (path, place) = (fields.text("path"), || hidden("cwd", fields.text("cwd")));
     Ok(match fields.text("dialog").as_str() {
         "rewind" => rewind(backend, &run().await?, fields).await?,
+        "undo-revert" => {
+            let body = view! { {["run", "revert", "path"].map(|name| hidden(name, fields.text(name)))}<p>"The change to "<code>{visible(&path).into_owned()}</code>" comes back. Later work stays."</p> };
+            form("Undo this revert?", "undo-revert", body.into_any(), ("primary", "Undo"))
+        }
         "commit" => commit(backend, &run().await?).await?,
         "run" => manage(&run().await?),
         "delete" => {
@@ -92,6 +97,7 @@ async fn rewind(backend: &Backend, run: &Run, fields: &Fields) -> Result<AnyView
     };
     let body = view! {
         {hidden("run", &run.id)}{["to", "before"].map(|name| hidden(name, fields.text(name)))}
+        {(plan.to + 1 < run.steps).then(|| view! { <p>{format!("This takes back steps {} to {}.", plan.to + 1, run.steps)}</p> })}
         {effects(&plan)}
         {run.rewind_caveat().map(|caveat| view! { <p class="warning">{caveat}</p> })}
         {choice}
@@ -115,7 +121,7 @@ fn effects(plan: &RewindPlan) -> AnyView {
             {(count == 0).then(|| view! { <li>"No file differs."</li> })}
         </ul>
         {crate::changes::skipped(&plan.cannot_restore)}
-        {plan.head_moved.then(|| view! { <p class="warning">"HEAD has moved since. A rewind leaves commits as they are."</p> })}
+        {plan.warnings().map(|warning| view! { <p class="warning">{with_code(warning)}</p> }).collect_view()}
     }
     .into_any()
 }

@@ -87,7 +87,7 @@ fn plan_lines(run: &Run, plan: &RewindPlan) -> Vec<String> {
     ]
     .concat();
     lines.extend((plan.restore.is_empty() && plan.remove.is_empty()).then(|| "No file differs.".to_owned()));
-    lines.extend(plan.head_moved.then(|| paint(YELLOW, "HEAD has moved since. A rewind leaves commits as they are.")));
+    lines.extend(plan.warnings().map(|warning| paint(YELLOW, warning)));
     lines
 }
 

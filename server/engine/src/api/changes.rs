@@ -1,7 +1,7 @@
 //! [`Changes`]: reading goes straight to the run's rope, and writing through its task.
 
 use async_trait::async_trait;
-use belay_model::{BlamedLine, Changes, Diff, Hunk, Result, RewindOptions, RewindPlan, Run, RunId, Span};
+use belay_model::{BlamedLine, Changes, Diff, Hunk, Portion, Result, RewindOptions, RewindPlan, Run, RunId, Span};
 
 use crate::Engine;
 use crate::checkpoint::{self, Rope};
@@ -46,8 +46,8 @@ impl Changes for Engine {
         self.command(run, Command::Rewind(options)).await
     }
 
-    async fn revert(&self, run: &RunId, path: &str, hunk: Option<usize>) -> Result<Run> {
-        self.command(run, Command::Revert { path: path.to_owned(), hunk }).await
+    async fn revert(&self, run: &RunId, path: &str, portion: Portion) -> Result<Run> {
+        self.command(run, Command::Revert { path: path.to_owned(), portion }).await
     }
 
     async fn commit(&self, run: &RunId, paths: Vec<String>, message: String) -> Result<String> {

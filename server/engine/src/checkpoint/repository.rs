@@ -69,6 +69,21 @@ impl Repository {
         self.git.to_thread_local().head_id().ok().map(|id| Id(id.detach()))
     }
 
+    /// Whether the index differs from HEAD at any of these paths.
+    pub fn has_staged<'a>(&self, paths: impl Iterator<Item = &'a RelPath>) -> bool {
+        let git = self.git.to_thread_local();
+        let Ok(index) = git.open_index() else { return false };
+        let head = git.head_tree().unwrap_or_else(|_| git.empty_tree());
+        if index.tree().is_some_and(|cached| cached.num_entries.is_some() && cached.id == head.id) {
+            return false;
+        }
+        paths.map(|path| self.prefix.join(path.as_bytes())).any(|path| {
+            let committed = head.lookup_entry(path.as_bytes().split(|byte| *byte == b'/')).ok().flatten();
+            let committed = committed.filter(|entry| !entry.mode().is_tree()).map(|entry| entry.object_id());
+            index.entry_by_path(path.as_bytes().into()).map(|entry| entry.id) != committed
+        })
+    }
+
     /// False for a read-only repository, and for the reftable format, which gix cannot write.
     pub fn can_hold_marker(&self) -> bool {
         let git = self.git.to_thread_local();

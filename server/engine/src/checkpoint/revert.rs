@@ -1,8 +1,8 @@
-//! Takes back one file, or one hunk, of a run's changes.
+//! Takes back a run's changes to one file: all of them, one hunk, or one step's.
 
 use std::collections::BTreeMap;
 
-use belay_model::{Problem, Result, Span, StepNumber};
+use belay_model::{Portion, Problem, Result, Span, StepNumber};
 
 use super::diff::texts;
 use super::lines::LineDiff;
@@ -14,16 +14,21 @@ use super::undo::{Chain, chains};
 use super::version::PathChange;
 
 impl Rope {
-    /// `hunk` is an index into the file's hunks for the whole run. Like a rewind, this is recorded as step `as_step`.
-    pub fn revert(&self, path: &str, hunk: Option<usize>, as_step: StepNumber) -> Result<()> {
+    /// Like a rewind, this is recorded as step `as_step`.
+    pub fn revert(&self, path: &str, portion: Portion, as_step: StepNumber) -> Result<()> {
         let mut locked = self.workspace.lock()?;
         let history = self.history_until_now(&mut locked)?;
-        let pair = self.file_pair(&history, Span::Run, &RelPath::parse(path))?;
+        let (span, hunk) = match portion {
+            Portion::File => (Span::Run, None),
+            Portion::Hunk(index) => (Span::Run, Some(index)),
+            Portion::Step(step) => (Span::step(step), None),
+        };
+        let pair = self.file_pair(&history, span, &RelPath::parse(path))?;
         let part = hunk.map(|index| self.hunk_as_change(&pair, index)).transpose()?.flatten();
         let chains = match part {
             Some(change) => BTreeMap::from([(change.path.clone(), Chain::of(change))]),
             None => {
-                let mut chains = chains(&history, Span::Run);
+                let mut chains = chains(&history, span);
                 chains.retain(|path, _| *path == pair.change.path || Some(path) == pair.from.as_ref());
                 chains
             }

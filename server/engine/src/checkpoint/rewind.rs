@@ -51,7 +51,8 @@ impl Rope {
 
         let mut cannot_restore = plan.cannot_restore.clone();
         cannot_restore.extend(history.within(undone).flat_map(|checkpoint| checkpoint.skipped.clone()));
-        if history.within(undone).any(|checkpoint| checkpoint.command) {
+        let undoes_command = history.within(undone).any(|checkpoint| checkpoint.command);
+        if undoes_command {
             let closed = locked.unheld().into_iter().filter(|(_, version)| version.is_folder());
             let reasons = closed.filter_map(|(path, version)| Some((path, version.reason()?)));
             cannot_restore.extend(reasons.filter(|(_, it)| *it != Reason::DataFolder).map(|(path, it)| it.at(&path)));
@@ -62,6 +63,8 @@ impl Rope {
             let changes = plan.changes.values().filter(|it| it.is_shown() && it.after.blob().is_some() == stays);
             changes.map(|change| change.path.to_string()).collect()
         };
+        // Only a command can have staged anything.
+        let repository = locked.site.repository.as_ref().filter(|_| undoes_command);
         let summary = RewindPlan {
             to,
             restore: files(true),
@@ -69,6 +72,7 @@ impl Rope {
             conflicts: plan.conflicts.iter().map(RelPath::to_string).collect(),
             cannot_restore: once_each(cannot_restore),
             head_moved: head_then != locked.site.head(),
+            staged: repository.is_some_and(|repository| repository.has_staged(plan.changes.keys())),
         };
         Ok((plan, summary))
     }

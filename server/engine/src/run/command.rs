@@ -1,6 +1,8 @@
 //! What can be asked of a run's task. Commands also travel between processes, as JSON.
 
-use belay_model::{Adjustment, Answer, Attendance, Message, OrProblem, Problem, Result, RewindOptions, RunOptions};
+use belay_model::{
+    Adjustment, Answer, Attendance, Message, OrProblem, Portion, Problem, Result, RewindOptions, RunOptions,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -28,7 +30,7 @@ pub enum Command {
     Rewind(RewindOptions),
     Revert {
         path: String,
-        hunk: Option<usize>,
+        portion: Portion,
     },
     Merge,
     Delete {
@@ -56,7 +58,7 @@ impl Task {
             Command::Adjust(adjustment) => self.adjust(adjustment).await?,
             Command::EditQueued { id, text } => self.edit_queued(&id, text)?,
             Command::Rewind(options) => return to_value(self.rewind(options).await?),
-            Command::Revert { path, hunk } => self.revert(path, hunk).await?,
+            Command::Revert { path, portion } => self.revert(path, portion).await?,
             Command::Merge => self.merge().await?,
             Command::Delete { force } => self.delete(force).await?,
             Command::Release => {

@@ -1,7 +1,7 @@
 //! Taking a run's work back: the files through its rope, and the conversation through its anchors.
 
 use belay_model::{
-    Entry, Problem, Result, Rewind, RewindOptions, RewindPlan, RowQuery, Seq, Skipped, StepNumber, Tone,
+    Entry, Portion, Problem, Result, Rewind, RewindOptions, RewindPlan, RowQuery, Seq, Skipped, StepNumber, Tone,
 };
 
 use super::task::Task;
@@ -45,10 +45,10 @@ impl Task {
         Ok(plan)
     }
 
-    pub(super) async fn revert(&mut self, path: String, hunk: Option<usize>) -> Result<()> {
+    pub(super) async fn revert(&mut self, path: String, portion: Portion) -> Result<()> {
         self.require_rest("revert a change")?;
         let rewind = Rewind { step: self.log.last_step() + 1, to: None, kept: None, files_changed: vec![path.clone()] };
-        self.take_back(rewind, None, move |rope, step| rope.revert(&path, hunk, step)).await
+        self.take_back(rewind, None, move |rope, step| rope.revert(&path, portion, step)).await
     }
 
     /// The row comes first, so that its step number stays taken if Belay dies halfway.

@@ -1,5 +1,7 @@
 //! Which step a change is put down to.
 
+use belay_model::Portion;
+
 use super::super::open_step::OpenStep;
 use super::*;
 
@@ -55,7 +57,7 @@ fn a_rewind_leaves_what_another_run_may_have_done() {
 
     assert_eq!(paths(&scene.rewind(0).unwrap().cannot_restore), ["either"]);
     assert_eq!(scene.sh("ls"), "either");
-    scene.rope.revert("either", None, scene.next_step()).unwrap();
+    scene.rope.revert("either", Portion::File, scene.next_step()).unwrap();
     assert_eq!(scene.sh("ls"), "");
 }
 

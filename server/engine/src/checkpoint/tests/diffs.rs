@@ -1,6 +1,6 @@
 //! Diffs, hunks, patches and blame.
 
-use belay_model::{Change, Code, Content, Side};
+use belay_model::{Change, Code, Content, Portion, Side};
 
 use super::*;
 
@@ -81,7 +81,7 @@ fn a_name_that_is_not_utf8_is_quoted_and_can_be_asked_for() {
     let shown = scene.command(r"echo 1 > $(printf 'caf\351')").files.remove(0);
     assert_eq!(shown, r#""caf\351""#);
     assert_eq!(scene.rope.hunks(Span::Run, &shown).unwrap().len(), 1);
-    scene.rope.revert(&shown, None, scene.next_step()).unwrap();
+    scene.rope.revert(&shown, Portion::File, scene.next_step()).unwrap();
     assert_eq!(scene.sh("ls"), "");
 }
 

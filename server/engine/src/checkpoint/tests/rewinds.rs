@@ -1,6 +1,6 @@
 //! Rewinds and reverts in a workspace that other people also change.
 
-use belay_model::Code;
+use belay_model::{Code, Portion};
 
 use super::super::restore::{Intent, draft_name};
 use super::super::version::PathChange;
@@ -20,6 +20,22 @@ fn the_plan_says_what_the_rewind_does() {
     assert_eq!(scene.rewind(1).unwrap(), plan);
     assert_eq!(scene.rope.end(3).unwrap().files, ["added", "changed"]);
     assert_eq!(scene.rope.files_changed().unwrap(), ["kept"]);
+}
+
+#[test]
+fn the_plan_says_when_what_it_takes_back_is_staged() {
+    for (command, staged) in [
+        ("git mv f g", true),
+        ("git rm -q f", true),
+        ("mkdir d; echo 1 > d/new; git add d", true),
+        ("echo 2 > f; git commit -qam 2", false),
+        ("git add other; rm f; mkdir d; echo 1 > d/new", false),
+    ] {
+        let scene = Scene::repository("echo 1 > f");
+        scene.sh("echo 1 > other");
+        scene.command(command);
+        assert_eq!(scene.rope.plan_rewind(0).unwrap().staged, staged, "{command}");
+    }
 }
 
 #[test]
@@ -138,8 +154,8 @@ fn one_hunk_is_reverted_and_that_can_be_undone() {
     scene.command("(echo top; seq 30; echo bottom) > f");
     scene.sh("(echo top; seq 15; echo mine; seq 16 30; echo bottom) > f");
     let words = || scene.sh("grep '[a-z]' f | xargs");
-    assert_eq!(scene.rope.revert("f", Some(2), scene.next_step()).unwrap_err().code, Code::NotFound);
-    scene.rope.revert("f", Some(1), scene.next_step()).unwrap();
+    assert_eq!(scene.rope.revert("f", Portion::Hunk(2), scene.next_step()).unwrap_err().code, Code::NotFound);
+    scene.rope.revert("f", Portion::Hunk(1), scene.next_step()).unwrap();
     assert_eq!(words(), "top mine");
     assert_eq!(scene.rope.hunks(Span::Run, "f").unwrap().len(), 1);
     scene.rewind(1).unwrap();
@@ -150,8 +166,8 @@ fn one_hunk_is_reverted_and_that_can_be_undone() {
 fn reverting_a_file_takes_back_its_rename_or_its_creation() {
     let scene = Scene::repository("seq 30 > f");
     scene.command("mv f g; echo 1 > new; echo 2 > stays");
-    scene.rope.revert("g", None, scene.next_step()).unwrap();
-    assert_eq!(scene.rope.revert("\"stays\".txt", None, scene.next_step()).unwrap_err().code, Code::NotFound);
-    scene.rope.revert("new", Some(0), scene.next_step()).unwrap();
+    scene.rope.revert("g", Portion::File, scene.next_step()).unwrap();
+    assert_eq!(scene.rope.revert("\"stays\".txt", Portion::File, scene.next_step()).unwrap_err().code, Code::NotFound);
+    scene.rope.revert("new", Portion::Hunk(0), scene.next_step()).unwrap();
     assert_eq!(scene.sh("git status --short"), "?? stays");
 }
