@@ -6,6 +6,7 @@ use crate::gate::shell::{Word, joined};
 use crate::gate::wildcard::listed;
 
 const GLOBAL_VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env";
+const MOST_BEFORE_VERB: usize = 16;
 const READING: &str = "blame cat-file check-ignore count-objects describe diff diff-tree for-each-ref grep log ls-files \
     ls-tree merge-base name-rev rev-list rev-parse shortlog show show-ref status version";
 /// They write a file or start another program.
@@ -31,7 +32,11 @@ pub fn usage(words: &[Word]) -> Usage {
     let arguments = Arguments::parse(rest, text_flags);
     usage.read_only =
         global.has_only("-C -P --no-pager --no-optional-locks") && only_reads(&verb.text, rest, &arguments);
-    usage.irreversible = irreversible(&verb.text, &arguments);
+    // `git $OPTIONS push` has its subcommand further on.
+    let further_on = || rest.iter().take(MOST_BEFORE_VERB).enumerate().filter(|_| !verb.is_exact());
+    usage.irreversible = irreversible(&verb.text, &arguments).or_else(|| {
+        further_on().find_map(|(at, verb)| irreversible(&verb.text, &Arguments::parse(&rest[at + 1..], "")))
+    });
 
     let access = if listed("rm mv restore", &verb.text) { Access::Write } else { Access::Mention };
     let has_pattern = verb.text == "grep" && !arguments.has("-e -f");

@@ -139,6 +139,7 @@ impl Wrapping {
 
     fn shell(&mut self, name: &str, arguments: &[Word]) {
         // `+x` turns off what `-x` turns on.
+        let turns_off = arguments.iter().any(|word| word.text.starts_with('+'));
         let dashed = |word: &Word| word.text.strip_prefix('+').map(|rest| word.with_text(&format!("-{rest}")));
         let arguments: Vec<Word> = arguments.iter().map(|word| dashed(word).unwrap_or_else(|| word.clone())).collect();
         let (flags, operands) = Arguments::leading(&arguments, "-o -O --rcfile --init-file");
@@ -150,7 +151,7 @@ impl Wrapping {
                 let is_plain = listed("sh bash", name) && flags.has_only("-c -e -u -x") && !script.text.contains("$'");
                 self.transparent = is_plain && script.is_literal() && parameters.is_empty();
             }
-            _ if flags.has("-n --version") => {}
+            _ if flags.has("--version") || (flags.has("-n") && !turns_off) => {}
             _ => self.program_file(operands.first().filter(|_| !flags.has("-s")), true),
         }
     }

@@ -120,9 +120,10 @@ impl Stage {
             if self.operands.matches(&operands.join(" ")) {
                 return true;
             }
-            // The first operand may be the value of a flag before it, as in `git -C app push`.
+            // The first operand may be the value of a flag before it, as in `git -C app push`, or stand for flags.
             words = match Arguments::leading(words, "") {
                 (leading, [first, rest @ ..]) if !leading.flags.is_empty() || first.text.starts_with('+') => rest,
+                (_, [first, rest @ ..]) if !first.is_exact() => rest,
                 _ => break,
             };
         }

@@ -81,7 +81,7 @@ const DENIED: &[Row] = &[
     (
         "Bash(git push --force *)",
         "Bash",
-        &["git push origin main --force", "git -C src push -f", "bash -c 'git push -uf'"],
+        &["git push origin main --force", "git -C src push -f", "git $OPTIONS push -f", "bash -c 'git push -uf'"],
         &["git push", "git commit -m 'git push --force'", "git checkout --force push"],
     ),
     ("Bash(git push:*)", "SkillShell", &["git -c a=b --no-pager push"], &["git stash push", "git pushy"]),
