@@ -33,4 +33,6 @@ mod widgets;
 pub use api::Backend;
 pub use frame::App;
 #[cfg(feature = "ssr")]
+pub use render::local_time;
+#[cfg(feature = "ssr")]
 pub use shell::{problem_page, shell};

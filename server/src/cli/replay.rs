@@ -1,12 +1,13 @@
 //! `belay replay`: a run's whole conversation, where `timeline` gives one line for each row.
 
+use belay_app::local_time;
 use belay_engine::Engine;
 use belay_model::{Entry, Result, Row, Run, visible};
 
 use super::args::Format;
 use super::output::{BOLD, DIM, RED, YELLOW, paint};
 use super::progress::{output_lines, step_line, tone_style};
-use super::report::{local, print_rows};
+use super::report::print_rows;
 
 pub async fn replay(engine: &Engine, run: &Run, format: Format) -> Result<()> {
     let heading = paint(DIM, &format!("Run {} in {}: {}", run.id, run.cwd, run.title));
@@ -19,7 +20,7 @@ pub async fn replay(engine: &Engine, run: &Run, format: Format) -> Result<()> {
 fn block(row: &Row, folder: &str) -> Option<String> {
     let text = match &row.entry {
         Entry::Prompt { text, .. } => {
-            format!("\n{}\n{}", paint(DIM, &local(row.at, "%b %d %H:%M:%S")), paint(BOLD, &format!("> {text}")))
+            format!("\n{}\n{}", paint(DIM, &local_time(row.at, "%b %d %H:%M:%S")), paint(BOLD, &format!("> {text}")))
         }
         Entry::Reply { text } => visible(text).into_owned(),
         Entry::Thinking { text } => paint(DIM, text),

@@ -1,8 +1,9 @@
 //! `history`, `timeline` and `stop`.
 
+use belay_app::local_time;
 use belay_engine::Engine;
 use belay_model::{
-    Entry, History, Result, Row, RowQuery, Run, RunId, RunQuery, Runs, Status, Timestamp, base_name, counted, dollars,
+    Entry, History, Result, Row, RowQuery, Run, RunId, RunQuery, Runs, Status, base_name, counted, dollars,
     duration_text, subject,
 };
 
@@ -65,7 +66,7 @@ fn run_line(run: &Run) -> String {
         "{}  {} {}  {:>7}  {:<16}  {}",
         run.id,
         paint(style, &format!("{:<11}", run.status.to_string())),
-        paint(DIM, &local(run.created_at, "%b %d %H:%M")),
+        paint(DIM, &local_time(run.created_at, "%b %d %H:%M")),
         dollars(run.total_cost_usd),
         one_line(base_name(&run.cwd), 15),
         one_line(&run.title, 60)
@@ -97,15 +98,10 @@ fn row_lines(row: &Row, folder: &str) -> Vec<String> {
             asked.chain(changed).chain(overlap).map(|it| paint(DIM, &format!("     {}", one_line(&it, TEXT_WIDTH)))),
         );
     }
-    let (time, indent) = (paint(DIM, &local(row.at, "%H:%M:%S")), if row.parent.is_some() { "    " } else { "" });
+    let (time, indent) = (paint(DIM, &local_time(row.at, "%H:%M:%S")), if row.parent.is_some() { "    " } else { "" });
     lines
         .iter()
         .enumerate()
         .map(|(index, line)| format!("{:8}  {indent}{line}", if index == 0 { &time } else { "" }))
         .collect()
-}
-
-pub fn local(time: Timestamp, format: &str) -> String {
-    let time = jiff::Timestamp::from_millisecond(time.0).unwrap_or_default();
-    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
 }

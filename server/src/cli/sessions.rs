@@ -5,6 +5,7 @@ use std::io::{IsTerminal, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+use belay_app::local_time;
 use belay_engine::{Engine, Pace};
 use belay_model::{
     Adjustment, ExportFormat, History, Hit, ImportSource, ImportStats, OrProblem, Problem, Result, Run, Runs, Session,
@@ -16,7 +17,6 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::{Format, Target};
 use super::output::{self, BOLD, DIM, YELLOW, one_line, paint, say_line};
-use super::report::local;
 use super::{absolute, replay};
 
 #[derive(Subcommand)]
@@ -115,7 +115,7 @@ async fn list(engine: &Engine, format: Format) -> Result<()> {
         say_line(&format!("There is no session in {}.", engine.host.claude_config_dir.display()));
     }
     let line = |session: &Session| {
-        let (at, folder) = (local(session.updated_at, "%b %d %H:%M"), session.cwd.as_deref().unwrap_or_default());
+        let (at, folder) = (local_time(session.updated_at, "%b %d %H:%M"), session.cwd.as_deref().unwrap_or_default());
         let (folder, title) = (one_line(base_name(folder), 15), one_line(&session.title, 60));
         format!("{}  {}  {folder:<16}  {title}", session.session_id, paint(DIM, &at))
     };
@@ -192,7 +192,7 @@ fn hit_lines(hit: &Hit) -> [String; 2] {
         shown = end;
     }
     let number = hit.step.map(|step| format!(" {step}")).unwrap_or_default();
-    let place = format!("{}{number}, {}", hit.kind, local(hit.at, "%b %d %H:%M"));
+    let place = format!("{}{number}, {}", hit.kind, local_time(hit.at, "%b %d %H:%M"));
     [
         format!("{}  {}  {}", hit.run_id, one_line(&hit.title, 50), paint(DIM, &place)),
         format!("    {snippet}{}", visible(&hit.snippet[shown..])),
