@@ -13,7 +13,8 @@ impl Task {
             return Err(Problem::invalid("a run that has begun cannot move to a worktree", "start a new run with one"));
         }
         let (host, run) = (&self.engine.host, &self.run);
-        let branch = if branch.is_empty() { format!("belay/{}", run.id) } else { branch };
+        // To git, `belay/<run>` means the marker.
+        let branch = if branch.is_empty() { format!("belay/run-{}", run.id) } else { branch };
         let parent = host.work_dir.join("worktrees");
         crate::create_private_dir(&parent)?;
         let at = crate::gate::resolve(&parent, format!("{}-{}", base_name(&run.cwd), run.id).as_ref());
