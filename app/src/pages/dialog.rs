@@ -84,7 +84,10 @@ async fn rewind(backend: &Backend, run: &Run, fields: &Fields) -> Result<AnyView
         (None, step) => format!("Rewind to step {step}?"),
     };
     if !plan.conflicts.is_empty() {
-        let message = format!("someone else has since changed the same lines of `{}`", plan.conflicts.join("`, `"));
+        let message = format!(
+            "someone else has since moved, deleted or changed the same lines of `{}`",
+            plan.conflicts.join("`, `")
+        );
         let refusal = problem(&Problem::conflict(
             message,
             "a rewind would lose that work; revert the other files one by one instead",

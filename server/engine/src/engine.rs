@@ -43,8 +43,16 @@ impl std::ops::Deref for Engine {
 
 impl Engine {
     pub async fn open(host: Host) -> Result<Self> {
+        Self::open_with(Config::load(&host)?, host).await
+    }
+
+    /// For stopping a run, which no mistake in the configuration may prevent.
+    pub async fn open_to_stop(host: Host) -> Result<Self> {
+        Self::open_with(Config::load(&host).unwrap_or_default(), host).await
+    }
+
+    async fn open_with(config: Config, host: Host) -> Result<Self> {
         crate::create_private_dir(&host.data_dir)?;
-        let config = Config::load(&host)?;
         let store = Store::open(&host.data_dir).await?;
         store.keep_out(&setup::secrets(&host));
         let private = std::fs::Permissions::from_mode(0o700);

@@ -51,7 +51,7 @@ pub enum Command {
     },
     /// Take a run's files and conversation back to a step
     Rewind(Rewind),
-    /// Show the step, and the prompt, that wrote each changed line of a file
+    /// Show the step, and the prompt, that wrote each line of a file, as the run left it
     Blame {
         #[command(flatten)]
         target: Target,
@@ -66,6 +66,16 @@ pub enum Command {
     Prune(Format),
     /// Say what the gate would decide in an attended run, and why
     Check(Check),
+    /// List the allow rules that "always" on a card has saved for a folder
+    Rules {
+        #[arg(default_value = ".")]
+        folder: String,
+        /// Remove this one first
+        #[arg(long, value_name = "RULE")]
+        remove: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Let runs in a folder load its hooks, MCP servers and instructions
     Trust {
         #[arg(default_value = ".")]

@@ -69,9 +69,9 @@ impl Terminal {
         let (has_rules, has_command) = (!card.rules.is_empty(), card.editable && card.input["command"].is_string());
         let choices = [
             (true, "[y]es"),
-            (has_rules, "for this [r]un, [a]lways here"),
+            (has_rules, "this [r]un, [a]lways"),
             (has_command, "[e]dit"),
-            (card.sandboxed, "[o]utside the sandbox"),
+            (card.sandboxed, "[o]utside sandbox"),
             (true, "[n]o"),
         ];
         let choices: Vec<_> = choices.into_iter().filter_map(|(offered, choice)| offered.then_some(choice)).collect();

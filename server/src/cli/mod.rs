@@ -68,7 +68,10 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
     if let Command::Serve(args) = command {
         return serve::serve(args).await;
     }
-    let engine = open_engine().await?;
+    let engine = match command {
+        Command::Stop(_) => Engine::open_to_stop(host()?).await?,
+        _ => Engine::open(host()?).await?,
+    };
     let outcome = match command {
         Command::Run(args) => run::run(&engine, *args).await,
         Command::Health { auth, format } => setup::health(&engine, auth, format).await,
@@ -93,6 +96,7 @@ async fn report(engine: &Engine, command: Command) -> Result<()> {
         Command::Mcp { print_config: true } => mcp::print_config(engine),
         Command::Mcp { print_config: false } => mcp::serve(engine).await,
         Command::Check(args) => setup::check(engine, args).await,
+        Command::Rules { folder, remove, format } => setup::rules(engine, &folder, remove, format).await,
         Command::Trust { folder, revoke, format } => setup::trust(engine, &folder, revoke, format).await,
         Command::Serve(_)
         | Command::Run(_)
@@ -105,9 +109,8 @@ async fn report(engine: &Engine, command: Command) -> Result<()> {
     }
 }
 
-async fn open_engine() -> Result<Engine> {
-    let host = Host::new(std::env::vars_os().collect(), &std::env::current_dir().unwrap_or("/".into()))?;
-    Engine::open(host).await
+fn host() -> Result<Host> {
+    Host::new(std::env::vars_os().collect(), &std::env::current_dir().unwrap_or("/".into()))
 }
 
 /// A folder as it was typed, as a full path.

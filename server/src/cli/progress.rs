@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::io::IsTerminal;
 
+use anstream::adapter::strip_str;
 use belay_model::{
-    Entry, Level, Outcome, Row, Run, Seq, Status, Step, Tone, Update, Verdict, counted, dollars, duration_text,
+    Draft, Entry, Level, Outcome, Row, Run, Seq, Status, Step, Tone, Verdict, counted, dollars, duration_text,
     short_count, subject, visible,
 };
 
@@ -39,9 +40,9 @@ impl Progress {
         self.is_terminal
     }
 
-    pub fn show(&mut self, update: &Update) {
-        update.rows.iter().for_each(|row| self.show_row(row));
-        let draft = update.draft.as_ref().filter(|draft| self.is_terminal && !draft.thinking);
+    pub fn show(&mut self, rows: &[Row], draft: Option<&Draft>) {
+        rows.iter().for_each(|row| self.show_row(row));
+        let draft = draft.filter(|draft| self.is_terminal && !draft.thinking);
         if let Some(new) = draft.and_then(|draft| draft.text.strip_prefix(&self.streamed)) {
             self.clear_transient();
             say(&visible(new));
@@ -62,6 +63,11 @@ impl Progress {
 
     pub fn finish(&mut self, run: &Run) {
         self.held.take_if(|_| run.status == Status::Done);
+        for work in &run.background {
+            let text =
+                format!("Step {} was still at work in the background, and ends here: {}", work.step, work.description);
+            self.line(&paint(YELLOW, &text));
+        }
         let style = if run.status == Status::Done { GREEN } else { RED };
         let facts = format!(
             "{}, {} changed, {} tokens, {}",
@@ -94,7 +100,10 @@ impl Progress {
             }
             Entry::Reply { text } if row.parent.is_none() => self.show_reply(text),
             Entry::Notice { tone, text } => self.line(&paint(tone_style(*tone), text)),
-            Entry::Result(result) if result.is_error => self.line(&paint(RED, &result.text)),
+            Entry::Result(result) if result.is_error => {
+                self.held.take_if(|reply| *reply == result.text);
+                self.line(&paint(RED, &result.text));
+            }
             _ => {}
         }
     }
@@ -180,6 +189,6 @@ pub fn output_lines(step: &Step) -> Vec<String> {
     let shown: Vec<_> = step.output.split_inclusive('\n').take(OUTPUT_LINES).collect();
     let rest = step.output_bytes.saturating_sub(shown.iter().map(|line| line.len()).sum());
     let more = (rest > 0).then(|| format!("… {}", counted(rest, "more byte")));
-    let lines = shown.into_iter().map(|line| one_line(line, OUTPUT_WIDTH)).chain(more);
+    let lines = shown.into_iter().map(|line| one_line(&strip_str(line).to_string(), OUTPUT_WIDTH)).chain(more);
     lines.map(|line| paint(DIM, &format!("     {line}"))).collect()
 }

@@ -81,7 +81,7 @@ impl Follower<'_> {
     async fn follow(&mut self, known: Seq, progress: &mut Progress) -> Result<Run> {
         let (engine, id, terminal) = (self.engine, &self.id, self.terminal.as_ref());
         let mut updates = engine.follow(id, known);
-        let mut asking = None;
+        let (mut asking, mut unshown) = (None, Vec::new());
         loop {
             let question = futures::future::OptionFuture::from(asking.as_mut().map(|(_, question)| question));
             let update = tokio::select! {
@@ -95,14 +95,19 @@ impl Follower<'_> {
                     continue;
                 }
             };
-            progress.show(&update);
             if self.stream {
                 update.rows.iter().try_for_each(output::json)?;
             }
-            if let Some(cards) = update.cards {
-                // A card may also be answered in the web app.
-                asking.take_if(|(asked, _)| cards.first().is_none_or(|card| card.id != *asked));
-                if let (None, Some(terminal), Some(card)) = (&asking, terminal, cards.into_iter().next()) {
+            // A card may also be answered in the web app.
+            let first = update.cards.map(|cards| cards.into_iter().next());
+            asking.take_if(|(asked, _)| {
+                first.as_ref().is_some_and(|it| it.as_ref().is_none_or(|card| card.id != *asked))
+            });
+            // What sub-agents do meanwhile would print over the question.
+            unshown.extend(update.rows);
+            if asking.is_none() {
+                progress.show(&std::mem::take(&mut unshown), update.draft.as_ref());
+                if let Some((terminal, card)) = terminal.zip(first.flatten()) {
                     progress.pause();
                     asking = Some((card.id.clone(), Box::pin(settle(engine, id, terminal, card))));
                 }

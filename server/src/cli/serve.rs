@@ -14,7 +14,7 @@ use tokio::net::TcpListener;
 
 use super::output::{self, DIM, YELLOW, paint, say_line};
 use super::signals::Signals;
-use super::{absolute, args, open_engine};
+use super::{absolute, args, host};
 use crate::http::{self, Guard};
 use crate::space::Space;
 
@@ -29,7 +29,7 @@ pub async fn serve(args: args::Serve) -> Result<ExitCode> {
     let folders = args.folders.iter().map(|folder| existing(folder)).collect::<Result<Vec<_>>>()?;
     let listener = bind(&args.host, args.port).await?;
     let address = listener.local_addr().or_could_not("listen")?;
-    let engine = open_engine().await?;
+    let engine = Engine::open(host()?).await?;
     for folder in &folders {
         engine.open_workspace(folder).await?;
     }

@@ -159,7 +159,7 @@ fn outcome(stats: &ImportStats) -> String {
 }
 
 fn source(name: &str) -> Result<ImportSource> {
-    let is_path = name.contains(['/', '.']) || Path::new(name).is_file();
+    let is_path = name.contains(['/', '.']) || Path::new(name).exists();
     Ok(if is_path { ImportSource::Path(absolute(name)?) } else { ImportSource::Session(name.to_owned()) })
 }
 

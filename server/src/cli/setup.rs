@@ -1,13 +1,13 @@
-//! `health`, `check` and `trust`.
+//! `health`, `check`, `rules` and `trust`.
 
 use std::process::ExitCode;
 
 use belay_engine::Engine;
-use belay_model::{Auth, Health, Machine, Result, RunOptions, Verdict, Workspaces, counted, visible};
+use belay_model::{Auth, Health, Machine, Problem, Result, RunOptions, Verdict, Workspaces, counted, visible};
 
 use super::absolute;
 use super::args::{self, Format};
-use super::output::{DIM, GREEN, RED, YELLOW, one_line, paint};
+use super::output::{DIM, GREEN, RED, YELLOW, one_line, paint, say_line};
 
 pub async fn health(engine: &Engine, auth: Option<Auth>, format: Format) -> Result<ExitCode> {
     let health = engine.health(RunOptions { auth, ..RunOptions::default() }).await;
@@ -56,6 +56,22 @@ pub async fn check(engine: &Engine, args: args::Check) -> Result<()> {
         }
         lines
     })
+}
+
+pub async fn rules(engine: &Engine, folder: &str, remove: Option<String>, format: Format) -> Result<()> {
+    let folder = engine.trust(&absolute(folder)?).await?.folder;
+    let mut saved = engine.settings().await?.saved;
+    saved.retain(|it| it.workspace == folder);
+    if let Some(rule) = remove {
+        let unknown =
+            || Problem::not_found(format!("{rule} is not saved for {folder}"), "`belay rules` lists those that are");
+        let place = saved.iter().position(|it| it.rule == rule).ok_or_else(unknown)?;
+        engine.remove_rule(saved.remove(place)).await?;
+    }
+    if saved.is_empty() && !format.json {
+        say_line(&format!("No rule is saved for {}.", visible(&folder)));
+    }
+    format.print(&saved, |saved| saved.iter().map(|it| visible(&it.rule).into_owned()).collect())
 }
 
 pub async fn trust(engine: &Engine, folder: &str, revoke: bool, format: Format) -> Result<()> {

@@ -86,7 +86,8 @@ fn plan_lines(run: &Run, plan: &RewindPlan) -> Vec<String> {
         listed(YELLOW, "not held", &lost),
     ]
     .concat();
-    lines.extend((plan.restore.is_empty() && plan.remove.is_empty()).then(|| "No file differs.".to_owned()));
+    let is_empty = [&plan.restore, &plan.remove, &plan.conflicts].iter().all(|paths| paths.is_empty());
+    lines.extend(is_empty.then(|| "No file differs.".to_owned()));
     lines.extend(plan.warnings().map(|warning| paint(YELLOW, warning)));
     lines
 }

@@ -74,6 +74,11 @@ async fn once_asks_again_and_a_grant_lasts_for_its_run_or_its_workspace() {
     assert_eq!(world.sh("git status --porcelain --ignored").await, "?? make\n");
     assert_eq!(world.json(&["check", "Bash", "./make a", "--mode", "review"]).await["decision"], "ask");
     assert_eq!(world.json(&["check", "Bash", "./make a", "--cwd", "~"]).await["decision"], "deny");
+
+    assert_eq!(world.belay(&["rules"]).await.ok().stdout, "Bash(./make a)\n");
+    world.belay(&["rules", "--remove=Bash(other)"]).await.assert_refused(1, "is not saved");
+    assert_eq!(world.json(&["rules", "--remove=Bash(./make a)"]).await, json!([]));
+    assert_eq!(world.json(&["check", "Bash", "./make a"]).await["decision"], "deny");
 }
 
 #[tokio::test]
@@ -175,4 +180,18 @@ async fn a_terminals_card_can_be_answered_through_the_server() {
     server.answer("/api/run/last", json!({"decision": "allow"})).await;
     assert_eq!(terminal.exit_code().await, 0);
     assert!(world.workspace.join("a").exists());
+}
+
+#[tokio::test]
+async fn nothing_prints_over_a_question_on_a_terminal() {
+    let aside = [after(500, read("README.md")), say("ok")];
+    let world = World::new([on("task", [sub_agent("aside"), bash("./make"), say("ok")]), on("aside", aside)]).await;
+    let mut terminal = Terminal::start(&world, &["run", "task", "--mode=edit"]);
+    terminal.expect("[n]o: ").await;
+    let has_read = |step: &Value| step["tool"] == "Read" && step["outcome"] == "ok";
+    eventually("the sub-agent's step", async || world.rows("step").await.into_iter().find(has_read)).await;
+    assert!(terminal.screen().ends_with("[n]o: "), "{}", terminal.screen());
+    terminal.reply("", "y\n").await;
+    assert_eq!(terminal.exit_code().await, 0);
+    assert_has(terminal.screen(), "README.md");
 }

@@ -101,3 +101,17 @@ async fn a_process_that_was_never_given_the_value_hides_it_too() {
     assert_has(world.last_request().await, VALUE);
     assert_never_stored(&world).await;
 }
+
+#[tokio::test]
+async fn a_value_that_waited_in_a_file_is_hidden_in_later_turns_forks_and_exports() {
+    let reading = [bash("cat kept"), say(&format!("It is {VALUE}."))];
+    let world = World::new([on("task", [bash("echo $WORD > kept"), say("ok")]), on("read", reading)]).await;
+    world.run(&["task", "--mode=auto", &format!("--env=WORD={VALUE}")]).await;
+    let first = world.json(&["history"]).await[0]["id"].as_str().unwrap().to_owned();
+    assert_has(world.belay(&["export", &first]).await.ok().stdout, "+[redacted:WORD]");
+    for more in ["--fork", "--mode=auto"] {
+        assert_eq!(world.run(&["read", "--resume", &first, more]).await["result"], "It is [redacted:WORD].");
+        assert_never_stored(&world).await;
+    }
+    assert_lacks(world.belay(&["export", &first, "--format=jsonl"]).await.ok().stdout, "sesame");
+}

@@ -29,6 +29,8 @@ async fn variables_come_from_the_config_then_the_file_then_the_flag_and_are_not_
 
     world.run(&["more", "--resume=last", "--env=D=again"]).await;
     assert_has(world.notices().await, "This turn lacks B, C:");
+    world.run(&["more", "--resume=last"]).await;
+    assert_has(world.notices().await, "This turn lacks B, C, D:");
 
     world.run(&["more", "--resume=last", "--fork"]).await;
     let fork = world.belay(&["export", "last", "--format=jsonl"]).await.ok().stdout;
@@ -54,6 +56,7 @@ async fn a_mistake_is_refused_before_anything_starts() {
     let world = World::new([]).await;
     world.put("prompt.md", "Fix\n{{ISSUE}}");
     world.put("list.json", r#"[{"name": "a"}]"#);
+    world.put("typo.json", r#"{"type": "objct"}"#);
     world.put("latin", b"A=caf\xe9");
     for (args, part) in [
         (&["--prompt-file=prompt.md"][..], "line 2: {{ISSUE}} has no value"),
@@ -64,6 +67,7 @@ async fn a_mistake_is_refused_before_anything_starts() {
         (&["x", "--env-file=latin"], "UTF-8"),
         (&["x", "--json-schema=list.json"], "an object"),
         (&["x", "--json-schema=prompt.md"], "line 1"),
+        (&["x", "--json-schema=typo.json"], "correct the JSON schema"),
         (&["x", "--verify= "], "empty"),
         (&["x", "--max-budget-usd=NaN"], "above 0"),
         (&["x", "--pin=latest"], "not a pin"),

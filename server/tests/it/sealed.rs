@@ -122,3 +122,14 @@ async fn web_search_is_the_one_tool_that_can_be_admitted_and_is_booked() {
     world.log_in();
     world.belay(&["run", "task", "--sealed"]).await.assert_refused(1, "needs an API key");
 }
+
+#[tokio::test]
+async fn a_fork_has_a_copy_of_the_runs_own_folder() {
+    let world = World::new([on("task", [tool(LOOKUP, json!({"order": 7})), say("ok")])]).await;
+    world.put("tools.json", lookup(json!("echo x >> calls; wc -l < calls")).to_string());
+    let parent = world.run(&["task", "--sealed", "--tools=tools.json"]).await;
+    world.run(&["task", "--resume=last", "--fork"]).await;
+    world.json(&["delete", parent["id"].as_str().unwrap()]).await;
+    world.run(&["task", "--resume=last"]).await;
+    assert_eq!(world.rows("step").await[2]["output"].as_str().unwrap().trim(), "3");
+}

@@ -64,3 +64,22 @@ async fn a_prompt_that_was_stopped_at_once_is_kept() {
     assert_eq!(world.last_request().await.matches("first words").count(), 1);
     assert_has(world.notices().await, "starts afresh");
 }
+
+#[tokio::test]
+async fn a_mistake_in_the_configuration_does_not_prevent_a_stop() {
+    let (world, sleep) = busy_world().await;
+    let owner = world.command(&["run", "task", "--mode", "auto"]).spawn().unwrap();
+    all_running(&sleep).await;
+    world.configure("[defaults");
+    assert_eq!(world.json(&["stop", "last"]).await["status"], "stopped");
+    assert_eq!((Output::of(owner).await.code, processes_with(&sleep)), (1, 0));
+}
+
+#[tokio::test]
+async fn the_command_line_names_the_background_command_that_it_ends() {
+    let sleep = unique_sleep();
+    let world = World::new([on("task", [background(&sleep), say("ok")])]).await;
+    let output = world.belay(&["run", "task", "--mode", "auto"]).await.ok();
+    assert_has(output.stderr, &format!("Step 1 was still at work in the background, and ends here: {sleep}"));
+    assert_eq!(processes_with(&sleep), 0);
+}

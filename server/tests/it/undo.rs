@@ -204,3 +204,33 @@ async fn a_rewind_names_the_worktree_and_only_force_discards_it() {
     assert!(!std::path::Path::new(worktree).exists());
     assert_eq!(world.sh("git branch --format='%(refname:short)'").await, "main\n");
 }
+
+#[tokio::test]
+async fn the_hint_for_a_merge_conflict_merges_the_runs_work() {
+    let world = World::new([on("task", [bash("echo agent > README.md"), say("ok")])]).await;
+    world.run(&["task", AUTO[0], AUTO[1], "--worktree"]).await;
+    world.sh("echo mine > README.md; git commit -qam mine").await;
+    let refusal = world.belay(&["merge", "last"]).await.stderr;
+    let command = refusal.split('`').find(|part| part.starts_with("git merge")).unwrap();
+    assert_has(world.sh(&format!("! {command}; cat README.md")).await, "mine\n=======\nagent");
+}
+
+#[tokio::test]
+async fn changes_that_are_out_of_reach_never_pass_for_none() {
+    let world = World::new([on("task", [write("made", "1"), say("ok")]), on("more", [say("ok")])]).await;
+    world.put("docs/page", "");
+    world.run(&["task", "--mode=edit"]).await;
+    world.run(&["more", "--resume=last", "--cwd=docs"]).await;
+    assert_has(world.belay(&["diff", "last"]).await.ok().stderr, "Not shown: the changes up to step 1");
+    assert_has(world.belay(&["rewind", "last", "--dry-run"]).await.ok().stdout, "the changes up to step 1");
+
+    world.run(&["more", "--resume=last", "--cwd=."]).await;
+    let diff = world.json(&["diff", "last"]).await;
+    assert_eq!((&diff["files"][0]["path"], &diff["skipped"]), (&json!("made"), &json!([])));
+
+    world.configure("[checkpoints]\nkeep_days = 0");
+    world.json(&["prune"]).await;
+    for args in [&["diff", "last"][..], &["blame", "last", "made"]] {
+        world.belay(args).await.assert_refused(1, "pruned");
+    }
+}

@@ -5,7 +5,7 @@ use belay_model::{BlamedLine, Changes, Diff, Hunk, Portion, Result, RewindOption
 
 use crate::Engine;
 use crate::checkpoint::{self, Rope};
-use crate::run::Command;
+use crate::run::{Command, State};
 
 impl Engine {
     async fn read_rope<T: Send + 'static>(
@@ -17,15 +17,21 @@ impl Engine {
         if let Span::Steps { last, .. } = span {
             self.store.step(run, last).await?;
         }
-        let rope = self.rope(&self.store.run(run).await?)?;
-        crate::blocking(move || read(rope)).await
+        let run = self.store.run(run).await?;
+        let rope = self.rope(&run)?;
+        // Or a run whose checkpoints were pruned would seem to have changed nothing.
+        crate::blocking(move || run.marker.map_or(Ok(()), |_| rope.require_checkpoints()).and_then(|()| read(rope)))
+            .await
     }
 }
 
 #[async_trait]
 impl Changes for Engine {
     async fn diff(&self, run: &RunId, span: Span) -> Result<Diff> {
-        self.read_rope(run, span, move |rope| rope.diff(span)).await
+        let mut diff = self.read_rope(run, span, move |rope| rope.diff(span)).await?;
+        let after = if let Span::Steps { first, .. } = span { first.saturating_sub(1) } else { 0 };
+        diff.skipped.extend(self.store.run_state::<State>(run).await?.left_behind(after));
+        Ok(diff)
     }
 
     async fn hunks(&self, run: &RunId, span: Span, path: &str) -> Result<Vec<Hunk>> {

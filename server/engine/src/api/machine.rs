@@ -2,8 +2,8 @@
 
 use async_trait::async_trait;
 use belay_model::{
-    Attendance, Claude, Decision, Defaults, Health, Machine, Offer, OrProblem, Problem, Result, RunOptions, SavedRule,
-    Settings,
+    Attendance, Auth, Claude, Decision, Defaults, Health, Machine, Offer, OrProblem, Problem, Result, RunOptions,
+    SavedRule, Settings,
 };
 
 use crate::claude::Pin;
@@ -11,8 +11,17 @@ use crate::gate::{self, Rule, ToolCall};
 use crate::run::Policy;
 use crate::{Config, Engine};
 
-pub fn no_payer() -> Problem {
-    Problem::unavailable("claude has no API key and no login", "run `claude` once and log in, or set ANTHROPIC_API_KEY")
+pub fn no_payer(auth: Option<Auth>) -> Problem {
+    match auth {
+        Some(Auth::Subscription) => Problem::unavailable(
+            "`auth` is set to `subscription`, and claude has no login",
+            "run `claude` once and log in, or use a key with `--auth api-key` or in config.toml",
+        ),
+        _ => Problem::unavailable(
+            "claude has no API key and no login",
+            "run `claude` once and log in, or set ANTHROPIC_API_KEY",
+        ),
+    }
 }
 
 impl Engine {
@@ -31,10 +40,11 @@ impl Engine {
 #[async_trait]
 impl Machine for Engine {
     async fn health(&self, options: RunOptions) -> Health {
-        let sandbox = options.sandbox.or_else(|| Config::load(&self.host).ok()?.defaults.sandbox);
+        let defaults = Config::load(&self.host).map(|config| config.defaults).unwrap_or_default();
+        let (sandbox, auth) = (options.sandbox.or(defaults.sandbox), options.auth.or(defaults.auth));
         let contained = sandbox == Some(belay_model::Sandbox::Container);
         let (claude, problem) = match self.probe(options).await {
-            Ok(claude) => (Some(claude.clone()), claude.payer.is_none().then(no_payer)),
+            Ok(claude) => (Some(claude.clone()), claude.payer.is_none().then(|| no_payer(auth))),
             Err(problem) => (None, Some(problem)),
         };
         let pin = match claude.as_ref().filter(|_| !contained) {

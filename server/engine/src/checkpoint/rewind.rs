@@ -32,12 +32,7 @@ impl Rope {
 
     /// The history, with what open steps have done so far.
     pub(super) fn history_until_now(&self, locked: &mut Locked) -> Result<History> {
-        if locked.store.journal(&self.run).start()?.is_none() {
-            return Err(Problem::not_found(
-                format!("run {} has no checkpoints", self.run),
-                "it was imported, it never began a step, or its checkpoints were pruned",
-            ));
-        }
+        self.require_checkpoints()?;
         if locked.has_open_steps()? || !locked.seen.snapshot.primed {
             locked.look(Scope::Everything, None)?;
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use belay_model::{Result, RunId, Skipped, Span, StepNumber};
+use belay_model::{Problem, Result, RunId, Skipped, Span, StepNumber};
 
 use super::journal::{Checkpoint, History};
 use super::marker::Marker;
@@ -77,6 +77,15 @@ impl Rope {
     /// The files that differ because of the run. One that it changed and changed back is not among them.
     pub fn files_changed(&self) -> Result<Vec<String>> {
         Ok(shown_paths(&self.net_changes(&self.history()?, Span::Run)?))
+    }
+
+    pub fn require_checkpoints(&self) -> Result<()> {
+        self.workspace.store.journal(&self.run).start()?.map(drop).ok_or_else(|| {
+            Problem::not_found(
+                format!("run {} has no checkpoints", self.run),
+                "it was imported, it never began a step, or its checkpoints were pruned",
+            )
+        })
     }
 
     pub(super) fn history(&self) -> Result<History> {

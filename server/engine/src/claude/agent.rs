@@ -191,7 +191,11 @@ impl Agent {
                 event => self.early.push_back(event),
             }
         }
-        Err(too_old("claude", &format!("did not start ({})", self.finish().await)))
+        let why = format!("did not start ({})", self.finish().await);
+        Err(match why.contains("--json-schema") {
+            true => Problem::invalid(format!("claude {why}"), "correct the JSON schema"),
+            false => too_old("claude", &why),
+        })
     }
 
     /// A process that no longer reads also closes its output, which is where its end is noticed.

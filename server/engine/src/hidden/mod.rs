@@ -27,6 +27,8 @@ pub struct Hidden {
     /// Each way in which a value can be spelled, and its variable's name.
     spellings: Vec<(String, String)>,
     finder: Option<AhoCorasick>,
+    /// Of values that an earlier process was given, and this one has not met.
+    unmet: Vec<Trace>,
 }
 
 impl Hidden {
@@ -40,15 +42,17 @@ impl Hidden {
         self.extend(hidden.flat_map(|(name, value)| {
             // Tools number and indent the lines that they show.
             let lines = value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_HIDDEN);
-            lines.chain([value.as_str()]).flat_map(|text| [text.to_owned(), escaped(text)]).map(|it| (it, name.clone()))
+            lines.chain([value.as_str()]).map(|text| (text.to_owned(), name.clone()))
         }))
     }
 
-    fn extend(&mut self, spellings: impl IntoIterator<Item = (String, String)>) -> Result<()> {
+    fn extend(&mut self, texts: impl Iterator<Item = (String, String)>) -> Result<()> {
+        let spellings = texts.flat_map(|(text, name)| [(escaped(&text), name.clone()), (text, name)]);
         let all: BTreeMap<_, _> = self.spellings.iter().cloned().chain(spellings).collect();
         if all.len() > self.spellings.len() {
             let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(all.keys());
             self.finder = Some(finder.or_could_not("hide the variables' values")?);
+            self.unmet.retain(|trace| !all.keys().any(|text| trace.is_of(text)));
             self.spellings = all.into_iter().collect();
         }
         Ok(())

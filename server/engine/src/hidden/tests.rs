@@ -39,15 +39,11 @@ fn an_edit_gets_back_only_the_values_that_its_original_had() {
 }
 
 #[test]
-fn traces_find_the_values_in_a_session_and_hold_none() {
+fn traces_find_the_values_and_hold_none() {
     let traces = hiding(&[("PASS", r#"pa"ss\1"#), ("UNUSED_KEY", "never printed")]).traces();
     assert!(!json!(traces).to_string().contains("printed"));
-    let folder = tempfile::tempdir().unwrap();
-    let transcript = folder.path().join("session.jsonl");
-    std::fs::write(&transcript, format!("\n{{}}\n{}", json!({"text": r#"é pa"ss\1"#}))).unwrap();
-
-    let mut hidden = Hidden::default();
-    assert_eq!(hidden.recall(traces, &[transcript]).unwrap().len(), 1);
+    let mut hidden = Hidden::traced(&traces);
+    hidden.learn(json!({"text": r#"é pa"ss\1"#}).to_string().as_bytes()).unwrap();
     assert_eq!(hidden.shown(r#"pa"ss\1 pa\"ss\\1 never printed"#), "[redacted:PASS] [redacted:PASS] never printed");
 }
 

@@ -1,12 +1,12 @@
-//! How a process that was never given a value knows it when it meets it in `claude`'s transcript.
+//! How a process that was never given a value knows it when it meets it.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use belay_model::{Result, Run};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Hidden, escaped};
+use super::Hidden;
 use crate::Engine;
 use crate::claude::session_files;
 use crate::session::{Lines, unreadable};
@@ -23,50 +23,61 @@ pub struct Trace {
 }
 
 impl Engine {
-    /// Adds to `hidden` the traced values that the run's sessions hold. Returns their traces: no other is of use.
-    pub(crate) async fn recall(&self, run: &Run, traces: &[Trace], hidden: &mut Hidden) -> Result<Vec<Trace>> {
+    /// What a run hides: its traces, and the values that they find in its sessions.
+    pub(crate) async fn recall(&self, run: &Run, traces: &[Trace]) -> Result<Hidden> {
+        let mut hidden = Hidden::traced(traces);
         if traces.is_empty() {
-            return Ok(Vec::new());
+            return Ok(hidden);
         }
         let sessions = self.store.sessions_of(&run.id).await?;
         let transcripts: Vec<_> = sessions.keys().filter_map(|session| self.transcript_of(run, session)).collect();
-        let (traces, mut more) = (traces.to_vec(), hidden.clone());
-        let met;
-        (met, *hidden) = crate::blocking(move || Ok((more.recall(traces, &transcripts)?, more))).await?;
-        Ok(met)
+        crate::blocking(move || transcripts.iter().try_for_each(|it| hidden.learn_from(it)).map(|()| hidden)).await
     }
 }
 
 impl Hidden {
+    pub fn traced(traces: &[Trace]) -> Self {
+        Self { unmet: traces.to_vec(), ..Self::default() }
+    }
+
     pub fn traces(&self) -> Vec<Trace> {
         let trace = |(text, name): &(String, String)| {
             let (salt, text) = (crate::fresh_id(), text.as_bytes());
             Trace { name: name.clone(), length: text.len(), sum: sum(text), sha256: hash(&salt, text), salt }
         };
-        self.spellings.iter().map(trace).collect()
+        self.spellings.iter().map(trace).chain(self.unmet.clone()).collect()
     }
 
-    pub(super) fn recall(&mut self, mut traces: Vec<Trace>, transcripts: &[PathBuf]) -> Result<Vec<Trace>> {
-        let mut met = Vec::new();
-        for transcript in transcripts {
-            for file in session_files(transcript).map_err(|error| unreadable(transcript, error))? {
-                let mut lines = Lines::open(&file.path, 0).map_err(|error| unreadable(&file.path, error))?;
-                while !traces.is_empty()
-                    && let Some(line) = lines.next().map_err(|error| unreadable(&file.path, error))?
-                {
-                    traces.retain(|trace| trace.find(line).map(|text| met.push((trace.clone(), text))).is_none());
-                }
+    /// From now on, also hides the traced values that `text` holds.
+    pub fn learn(&mut self, text: &[u8]) -> Result<()> {
+        let met: Vec<_> = self.unmet.iter().filter_map(|trace| Some((trace.find(text)?, trace.name.clone()))).collect();
+        if met.is_empty() {
+            return Ok(());
+        }
+        // It may have been met as it is written in JSON.
+        let unescaped =
+            |(text, name): &(String, String)| Some((serde_json::from_str(&format!("\"{text}\"")).ok()?, name.clone()));
+        self.extend(met.iter().filter_map(unescaped).chain(met.clone()))
+    }
+
+    fn learn_from(&mut self, transcript: &Path) -> Result<()> {
+        for file in session_files(transcript).map_err(|error| unreadable(transcript, error))? {
+            let mut lines = Lines::open(&file.path, 0).map_err(|error| unreadable(&file.path, error))?;
+            while !self.unmet.is_empty()
+                && let Some(line) = lines.next().map_err(|error| unreadable(&file.path, error))?
+            {
+                self.learn(line)?;
             }
         }
-        self.extend(met.iter().flat_map(|(trace, text)| {
-            let unescaped = serde_json::from_str(&format!("\"{text}\"")).ok();
-            [text.clone(), escaped(text)].into_iter().chain(unescaped).map(|spelling| (spelling, trace.name.clone()))
-        }))?;
-        Ok(met.into_iter().map(|(trace, _)| trace).collect())
+        Ok(())
     }
 }
 
 impl Trace {
+    pub(super) fn is_of(&self, text: &str) -> bool {
+        text.len() == self.length && hash(&self.salt, text.as_bytes()) == self.sha256
+    }
+
     fn find(&self, text: &[u8]) -> Option<String> {
         let mut rolling = sum(text.get(..self.length - 1)?);
         let found = text.windows(self.length).find(|window| {

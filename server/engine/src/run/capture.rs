@@ -66,7 +66,6 @@ impl Task {
     /// Once the agent has ended, its transcript is whole and can be moved.
     pub(super) async fn capture_last(&mut self) -> Result<()> {
         let captured = if self.capture.failed { Ok(()) } else { self.capture().await };
-        let captured = captured.and(self.recall_values().await);
         let captured = captured.and(self.bring_home().await);
         self.capture.failed = false;
         if self.run.status.is_live() {
@@ -96,12 +95,6 @@ impl Task {
     pub(super) fn transcript(&self) -> Option<(String, PathBuf)> {
         let session = self.run.session_id.clone()?;
         self.engine.transcript_of(&self.run, &session).map(|file| (session, file))
-    }
-
-    /// Learns the hidden values that the run's sessions hold, and forgets the traces of the others.
-    pub(super) async fn recall_values(&mut self) -> Result<()> {
-        self.state.traces = self.engine.recall(&self.run, &self.state.traces, &mut self.log.hidden).await?;
-        Ok(())
     }
 
     /// Has a session where the next agent looks for it. Returns whether it still exists.

@@ -70,6 +70,7 @@ impl Task {
         };
         let editable = kind == CardKind::Approval && matches!(parked, Parked::Permission(_) | Parked::Doubt(_));
         let sandboxed = editable && call.tool == "Bash" && self.working()?.gate.sandboxed && !call.leaves_sandbox();
+        let diff = preview::edit(&call, &mut self.log.hidden)?;
         let hidden = &self.log.hidden;
         let mut card = Card {
             id: crate::fresh_id(),
@@ -80,7 +81,7 @@ impl Task {
             agent_id,
             editable,
             sandboxed,
-            diff: preview::edit(&call, hidden),
+            diff,
             tool: call.tool,
             input: call.input,
         };

@@ -8,7 +8,6 @@ use super::log::Log;
 use super::state::State;
 use crate::Engine;
 use crate::claude::{Anchor, session_file, session_place};
-use crate::hidden::Hidden;
 use crate::session::Relabel;
 use crate::store::Batch;
 
@@ -35,26 +34,28 @@ impl Engine {
         let source = old.resume.session().unwrap_or_default().to_owned();
         let moved =
             |anchor: Anchor| if anchor.session() == Some(&source) { anchor.in_session(session) } else { anchor };
-        let mut run = Run::new(id.clone(), parent.cwd.clone(), crate::now());
+        let (host, of, to) = (self.host.clone(), parent.clone(), id.clone());
+        let cwd = crate::blocking(move || super::own_folders::for_fork(&host, &of, &to)).await?;
+        let mut run = Run::new(id.clone(), cwd, crate::now());
         (run.context, run.tasks) = (parent.context, parent.tasks.clone());
         (run.sealed, run.sandbox) = (parent.sealed, parent.sandbox);
         let mut state = State {
             options: old.options,
+            traces: old.traces,
             resume: moved(old.resume),
             unanswered: old.unanswered,
             cut_off: old.cut_off,
             inherited: self.store.log_end(&parent.id).await?,
             ..State::default()
         };
-        state.options.cwd = Some(parent.cwd.clone()).filter(|cwd| !cwd.is_empty());
+        state.options.cwd = Some(run.cwd.clone()).filter(|cwd| !cwd.is_empty());
         // Before the copy is on disk, where an import could find it.
         self.store.begin_import(&run, &state, &[(session, None)]).await?;
 
         if parent.sandbox == Sandbox::Container {
             super::own_folders::remove_links(&self.host.seen_by(parent).claude_config_dir)?;
         }
-        let mut hidden = Hidden::default();
-        self.recall(parent, &old.traces, &mut hidden).await?;
+        let hidden = self.recall(parent, &state.traces).await?;
         if let Some(from) = self.restore(parent, &source, &hidden).await? {
             let (to, relabel) = (
                 session_place(&self.host.keeping(&run), &run.cwd, session),

@@ -170,6 +170,7 @@ impl Task {
     pub(super) async fn on_verified(&mut self, step: StepNumber, mut finished: Finished) -> Result<()> {
         // Only the container's engine writes there, when it cannot run the command.
         finished.stdout += &finished.stderr;
+        self.log.hidden.learn(finished.stdout.as_bytes())?;
         self.log.hidden.hide(&mut finished.stdout);
         let outcome = if finished.failure.is_some() { Outcome::Error } else { Outcome::Ok };
         let output =

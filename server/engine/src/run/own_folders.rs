@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use belay_model::{OrProblem, Result, Run, RunId, Sandbox};
 
@@ -20,6 +21,18 @@ pub fn create_workspace(host: &Host, run: &RunId) -> Result<String> {
     let folder = root(host, run).join("sealed");
     crate::create_private_dir(&folder)?;
     Ok(folder.display().to_string())
+}
+
+/// The folder in which a fork works. One of the parent's own goes with the parent, so the fork gets a copy.
+pub fn for_fork(host: &Host, parent: &Run, fork: &RunId) -> Result<String> {
+    const COPY: &str = "copy the run's folder";
+    if !is_workspace(host, parent) {
+        return Ok(parent.cwd.clone());
+    }
+    let folder = create_workspace(host, fork)?;
+    let copied =
+        Command::new("/bin/cp").args(["-a", &format!("{}/.", parent.cwd), &folder]).output().or_could_not(COPY)?;
+    copied.status.success().then_some(folder).ok_or(String::from_utf8_lossy(&copied.stderr).trim()).or_could_not(COPY)
 }
 
 pub fn is_workspace(host: &Host, run: &Run) -> bool {

@@ -1,15 +1,15 @@
 //! What an edit would do to its file, for its card.
 
-use belay_model::{Hunk, limits};
+use belay_model::{Hunk, Result, limits};
 
 use crate::checkpoint;
 use crate::gate::ToolCall;
 use crate::hidden::Hidden;
 
 /// Empty for any other call.
-pub fn edit(call: &ToolCall, hidden: &Hidden) -> Vec<Hunk> {
+pub fn edit(call: &ToolCall, hidden: &mut Hidden) -> Result<Vec<Hunk>> {
     let field = |name: &str| call.input[name].as_str();
-    let Some(path) = field("file_path").map(|path| call.cwd.join(path)) else { return Vec::new() };
+    let Some(path) = field("file_path").map(|path| call.cwd.join(path)) else { return Ok(Vec::new()) };
     let is_small = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= limits::TEXT_FILE_BYTES as u64);
     let text = is_small.then(|| std::fs::read_to_string(&path).ok()).flatten().unwrap_or_default();
     let (before, after) = match (field("content"), field("old_string").zip(field("new_string"))) {
@@ -19,7 +19,8 @@ pub fn edit(call: &ToolCall, hidden: &Hidden) -> Vec<Hunk> {
         }
         // The CLI also matches across line ends and quotes that differ.
         (None, Some((old, new))) => (old, new.to_owned()),
-        (None, None) => return Vec::new(),
+        (None, None) => return Ok(Vec::new()),
     };
-    checkpoint::hunks_between(&hidden.in_bytes(before.as_bytes()), &hidden.in_bytes(after.as_bytes()))
+    hidden.learn(before.as_bytes())?;
+    Ok(checkpoint::hunks_between(&hidden.in_bytes(before.as_bytes()), &hidden.in_bytes(after.as_bytes())))
 }

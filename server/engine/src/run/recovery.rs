@@ -58,7 +58,7 @@ impl Task {
             let (folders, engine) = (folders.to_vec(), self.state.engine.clone());
             drop(tokio::task::spawn_blocking(move || keep_watch(std::io::empty(), &folders, engine.as_deref())).await);
         }
-        self.recall_values().await?;
+        self.log.hidden = self.engine.recall(&self.run, &self.state.traces).await?;
         if !self.run.status.is_live() && self.run.background.is_empty() && self.state.agent.is_empty() {
             return Ok(());
         }

@@ -120,6 +120,10 @@ impl Task {
                 "merge it first, or leave out the folder",
             ));
         }
+        if !self.run.files_changed.is_empty() {
+            self.state.moved_from = Some((self.run.cwd.clone(), self.log.last_step()));
+        }
+        self.state.moved_from.take_if(|(left, _)| *left == cwd);
         (self.run.cwd, self.run.marker, self.run.files_changed) = (cwd, None, Vec::new());
         Ok(())
     }
@@ -137,7 +141,7 @@ impl Task {
         (self.run.sandbox, self.run.sealed) = (launch.sandbox, launch.bounds.seal.is_some());
         self.prices = policy.config.prices.clone();
         self.log.hidden.add(&launch.env)?;
-        let mut notices = Vec::from_iter(self.forgotten_variables());
+        let mut notices = Vec::from_iter(self.forgotten_variables().filter(|_| self.working.is_none()));
         let (agent, threads) = match self.working.take() {
             Some(working) => (working.agent, working.threads),
             None => {
@@ -145,7 +149,7 @@ impl Task {
                 let mut agent = self.engine.agent(&policy.launch, &from).await?;
                 if agent.claude.payer.is_none() {
                     agent.end().await;
-                    return Err(crate::api::no_payer());
+                    return Err(crate::api::no_payer(launch.auth));
                 }
                 (self.state.resume, self.state.agent) = (from, agent.folders());
                 self.state.traces = self.log.hidden.traces();
@@ -184,8 +188,8 @@ impl Task {
     }
 
     /// Only their names are stored, so a run that is taken up again lacks the values.
-    fn forgotten_variables(&mut self) -> Option<(Tone, String)> {
-        let forgotten = self.state.options.env.extract_if(.., |pair| !pair.contains('='));
+    fn forgotten_variables(&self) -> Option<(Tone, String)> {
+        let forgotten = self.state.options.env.iter().filter(|pair| !pair.contains('=')).cloned();
         let names = Vec::from_iter(std::collections::BTreeSet::from_iter(forgotten));
         let text = format!("This turn lacks {}: values are not stored, so give --env again.", names.join(", "));
         (!names.is_empty()).then_some((Tone::Warning, text))

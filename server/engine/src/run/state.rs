@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use belay_model::{Attendance, RunOptions, Sandbox, Seq, Spend, StepNumber, Timestamp};
+use belay_model::{Attendance, RunOptions, Sandbox, Seq, Skipped, Spend, StepNumber, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::variables;
@@ -17,7 +17,7 @@ pub struct State {
     /// The options that last, without the prompt. A card's grants for the run are among the allow rules.
     #[serde(serialize_with = "variables::without_values")]
     pub options: RunOptions,
-    /// Of the hidden values that the agent has, or that its sessions hold.
+    /// Of the hidden values that the run has been given.
     pub traces: Vec<Trace>,
     pub attendance: Attendance,
     /// It was last started with a verify command, which executes the agent's work outside the gate.
@@ -37,6 +37,8 @@ pub struct State {
     pub estimated: BTreeMap<String, Spend>,
     /// The last row and step that came from a session, an export or another run. No checkpoint covers them.
     pub inherited: (Seq, StepNumber),
+    /// A folder that the run changed and then left, and its last step there.
+    pub moved_from: Option<(String, StepNumber)>,
     /// The user chose the title, so an import leaves it alone.
     pub renamed: bool,
     /// The folders of the agent, while there is one. They also mark its processes.
@@ -52,6 +54,13 @@ pub struct State {
 }
 
 impl State {
+    /// Checkpoints belong to a folder, so those from before a move are out of reach.
+    pub fn left_behind(&self, after: StepNumber) -> Option<Skipped> {
+        let (folder, last) = self.moved_from.as_ref().filter(|(_, last)| after < *last)?;
+        let reason = format!("the run was in {folder} then, and reaches them again if it is continued there");
+        Some(Skipped { path: format!("the changes up to step {last}"), reason })
+    }
+
     /// Takes what `new` says, and keeps the rest.
     pub fn options_with(&self, new: RunOptions) -> RunOptions {
         let old = self.options.clone();

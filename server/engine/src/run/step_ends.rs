@@ -135,6 +135,7 @@ impl Task {
         anchor: Option<Anchor>,
     ) -> Result<()> {
         let mut output = output.unwrap_or_default();
+        self.log.hidden.learn(output.as_bytes())?;
         self.log.hidden.hide(&mut output);
         let output_bytes = output.len();
         let (preview, output) = self.engine.store.preview(output);

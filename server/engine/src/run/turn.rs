@@ -58,6 +58,7 @@ impl Task {
 
     async fn say(&mut self, message: Message) -> Result<()> {
         self.wakes_at = None;
+        self.log.hidden.learn(message.text.as_bytes())?;
         let prompt = Entry::Prompt { text: message.text.clone(), images: message.images.len() };
         self.log.append(prompt, None, Extras::default()).await?;
 

@@ -23,13 +23,17 @@ impl Task {
             let path = format!("what steps {} to {} changed", to + 1, self.state.inherited.1);
             plan.cannot_restore.push(Skipped { path, reason: "they came before this run's marker".to_owned() });
         }
+        plan.cannot_restore.extend(self.state.left_behind(to));
         if options.dry_run {
             return Ok(plan);
         }
         if !plan.conflicts.is_empty() {
             return Err(Problem::conflict(
-                format!("someone else has since changed the same lines of {}", plan.conflicts.join(", ")),
-                "nothing was changed; take their change back or revert the other files one by one",
+                format!(
+                    "someone else has since moved, deleted or changed the same lines of {}",
+                    plan.conflicts.join(", ")
+                ),
+                "nothing was changed; take their change back, or revert the other files one by one in the web app",
             ));
         }
 

@@ -8,6 +8,7 @@ use futures::{SinkExt, StreamExt, TryStreamExt};
 use super::archive::{FORMAT, Header, Line};
 use super::markdown;
 use crate::Engine;
+use crate::hidden::Hidden;
 use crate::run::State;
 use crate::store::Extras;
 
@@ -50,8 +51,12 @@ impl Export {
         if run.files_changed.is_empty() {
             return Ok(());
         }
+        let mut hidden = Hidden::traced(&self.engine.store.run_state::<State>(&run.id).await?.traces);
         let changes = match self.engine.patch(&run.id, Span::Run).await {
-            Ok(patch) => Ok(self.engine.store.redact(String::from_utf8_lossy(&patch).into_owned())),
+            Ok(patch) => {
+                hidden.learn(&patch)?;
+                Ok(self.engine.store.redact(hidden.shown(&String::from_utf8_lossy(&patch))))
+            }
             Err(problem) => Err(problem.message),
         };
         self.send(markdown::changes(&run, changes)).await

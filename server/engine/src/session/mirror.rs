@@ -102,6 +102,7 @@ impl Reader {
             };
             let tail = &line[line.len().saturating_sub(TAIL_BYTES)..];
             (self.cursor.read, self.cursor.tail) = (self.cursor.read + line.len() as u64, (tail.len(), hash(tail)));
+            self.relabel.hidden.learn(line).map_err(std::io::Error::other)?;
             let line = String::from_utf8(self.relabel.apply(line));
             let line = self.store.redact(line.unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned()));
             let record = line.trim();

@@ -19,7 +19,7 @@ const COPY: &str = "copy the session";
 pub struct Relabel {
     /// A field as it is and as it will be, up to its closing quote.
     field: Option<(String, String)>,
-    hidden: Hidden,
+    pub(super) hidden: Hidden,
 }
 
 impl Relabel {
