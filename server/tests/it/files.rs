@@ -77,3 +77,21 @@ async fn what_an_editor_would_damage_is_neither_read_nor_written() {
         }
     }
 }
+
+#[tokio::test]
+async fn what_the_user_saves_while_a_command_runs_outlives_a_rewind() {
+    let command = "echo agent > theirs; until [ -e .git/go ]; do sleep 0.05; done; echo more >> theirs";
+    let world = World::new([on("task", [bash(command), say("ok")])]).await;
+    let server = Server::start(&world).await;
+    let run = server.run(json!({"prompt": "task", "mode": "auto", "sandbox": "off"})).await;
+    eventually("the command", async || world.file("theirs")).await;
+    for path in ["README.md", "new/notes"] {
+        let path = route(&world, "file", path);
+        let version = server.call(Method::GET, &path, Value::Null).await.1["version"].clone();
+        assert_eq!(server.call(Method::PUT, &path, json!({"text": "mine\n", "version": version})).await.0, 200);
+    }
+    world.put(".git/go", "");
+    assert_eq!(server.reaches(&run, "done").await["files_changed"], json!(["theirs"]));
+    server.post(&format!("{run}/rewind"), json!({})).await;
+    assert_eq!(world.sh("ls; cat README.md new/notes").await, "README.md\nnew\nmine\nmine\n");
+}

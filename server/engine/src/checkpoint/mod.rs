@@ -34,6 +34,7 @@ mod store;
 #[cfg(test)]
 mod tests;
 mod undo;
+mod users_edit;
 mod version;
 mod walk;
 mod workspace;

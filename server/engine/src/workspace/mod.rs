@@ -7,9 +7,24 @@ mod tree;
 
 use async_trait::async_trait;
 use belay_model::{FileEntry, Files, Folder, LineMatch, Result, TextFile};
+use guard::{Place, Root};
 pub use search::PathCache;
 
 use crate::{Engine, blocking};
+
+impl Engine {
+    async fn edit<T: Send + 'static, const N: usize>(
+        &self,
+        places: [Place; N],
+        root: Root,
+        edit: impl FnOnce(&[Place; N]) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (checkpoints, paths) = (self.checkpoints.clone(), places.each_ref().map(|place| place.real.clone()));
+        blocking(move || checkpoints.as_user(&root.path, &paths, || edit(&places)))
+            .await
+            .inspect(|_| self.paths.clear())
+    }
+}
 
 #[async_trait]
 impl Files for Engine {
@@ -29,23 +44,24 @@ impl Files for Engine {
     }
 
     async fn write_file(&self, cwd: &str, path: &str, file: TextFile) -> Result<TextFile> {
-        let place = self.root(cwd).await?.follow(path)?;
-        blocking(move || text_file::write(&place, &file)).await.inspect(|_| self.paths.clear())
+        let root = self.root(cwd).await?;
+        self.edit([root.follow(path)?], root, move |[place]| text_file::write(place, &file)).await
     }
 
     async fn create_folder(&self, cwd: &str, path: &str) -> Result<()> {
-        let place = self.root(cwd).await?.follow(path)?;
-        std::fs::create_dir_all(&place.real).map_err(|error| place.problem(&error))
+        let root = self.root(cwd).await?;
+        let create = |[place]: &[Place; 1]| std::fs::create_dir_all(&place.real).map_err(|error| place.problem(&error));
+        self.edit([root.follow(path)?], root, create).await
     }
 
     async fn rename_file(&self, cwd: &str, path: &str, to: &str) -> Result<()> {
         let root = self.root(cwd).await?;
-        tree::rename(&root.entry(path)?, &root.entry(to)?).inspect(|()| self.paths.clear())
+        self.edit([root.entry(path)?, root.entry(to)?], root, |[from, to]| tree::rename(from, to)).await
     }
 
     async fn delete_file(&self, cwd: &str, path: &str) -> Result<()> {
-        let place = self.root(cwd).await?.entry(path)?;
-        blocking(move || tree::delete(&place)).await.inspect(|()| self.paths.clear())
+        let root = self.root(cwd).await?;
+        self.edit([root.entry(path)?], root, |[place]| tree::delete(place)).await
     }
 
     async fn find_files(&self, cwd: &str, query: &str, limit: usize) -> Result<Vec<String>> {
