@@ -187,3 +187,21 @@ async fn health_spends_nothing_and_claude_is_found_off_the_path() {
     assert_has(&health["sandbox_problem"]["hint"], "bubblewrap");
     assert!(world.model.requests().await.is_empty());
 }
+
+#[tokio::test]
+async fn a_background_command_outlives_a_follow_up_and_its_end_with_a_new_model_is_explained() {
+    let sleep = unique_sleep();
+    let world = World::new([on("task", [background("./nap"), say("ok")]), on("more", [say("ok")])]).await;
+    world.put_program("nap", &format!("exec {sleep}"));
+    let server = Server::start(&world).await;
+    let run = server.run(json!({"prompt": "task", "mode": "auto"})).await;
+    server.reaches(&run, "done").await;
+    eventually("the command", async || (processes_with(&sleep) == 1).then_some(())).await;
+    for (adjustment, left) in [(json!({"title": "renamed"}), 1), (json!({"model": "haiku"}), 0)] {
+        assert_eq!(server.call(reqwest::Method::PATCH, &run, adjustment).await.0, 200);
+        server.post(&format!("{run}/message"), json!({"text": "more"})).await;
+        server.reaches(&run, "done").await;
+        assert_eq!(processes_with(&sleep), left);
+    }
+    assert_eq!(world.notices().await.matches("its background work ends").count(), 1);
+}

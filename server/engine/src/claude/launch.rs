@@ -1,5 +1,6 @@
 //! How an agent is launched: its flags, and what it must say of itself before it is used.
 
+use std::fs::Metadata;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -72,7 +73,9 @@ impl Launch {
         let own = ["settings.json", "skills", "commands"].map(|name| host.claude_config_dir.join(name));
         let folders = [".claude/settings.json", ".claude/settings.local.json"].map(|name| folder.join(name));
         let files = super::locate::locate(host).into_iter().chain(own).chain(folders);
-        files.map(|file| file.metadata().and_then(|file| file.modified()).ok()).collect()
+        // While a command runs, the sandbox puts an empty file in the place of a missing one.
+        let is_real = |file: &Metadata| file.is_dir() || file.len() > 0;
+        files.map(|file| file.metadata().ok().filter(is_real)?.modified().ok()).collect()
     }
 
     /// The program to start, which is `claude` or a container's engine, once the pin is known to hold.

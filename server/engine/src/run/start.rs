@@ -135,6 +135,9 @@ impl Task {
         policy.launch.bounds.home =
             policy.launch.bounds.is_private().then(|| own_folders::home(&self.engine.host, &self.run.id));
         if self.working.as_mut().is_some_and(|it| it.agent.launch != policy.launch || !it.agent.is_alive()) {
+            if !self.run.background.is_empty() {
+                self.log.notice(Tone::Warning, "New settings need a new agent, so its background work ends.").await?;
+            }
             self.dismiss_agent().await?;
         }
         let launch = &policy.launch;
