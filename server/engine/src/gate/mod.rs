@@ -148,7 +148,8 @@ impl<'a> Case<'a> {
         let uncovered = needs.iter().zip(&rules).filter(|(_, rule)| rule.is_none()).map(|(need, _)| need);
         let unmet: Vec<&Need> = uncovered.filter(|need| verdict_for(need.class) != Verdict::Allow).collect();
         let denied = unmet.iter().find(|need| verdict_for(need.class) == Verdict::Deny);
-        let Some(worst) = denied.or(unmet.first()) else {
+        let acting = unmet.iter().find(|need| need.class != Class::Read);
+        let Some(worst) = denied.or(acting).or(unmet.first()) else {
             return self.allowance(&needs, rules.into_iter().flatten().next());
         };
 

@@ -185,3 +185,12 @@ fn disabled_tools_and_malformed_input_are_denied_whatever_the_rules() {
         assert_eq!(Gate { allow: rules(&[tool]), ..machine.gate(Auto) }.decide(&call).verdict, Deny, "{call:?}");
     }
 }
+
+#[test]
+fn a_line_that_acts_is_never_said_only_to_read() {
+    let machine = Machine::new();
+    for (line, said) in [("cat a && rm -r b", "`rm -r b` is a command"), ("echo 1 > out", "writes `out`")] {
+        let reason = machine.run(&machine.gate(Review), line).reason;
+        assert!(reason.contains(said), "{reason}");
+    }
+}
