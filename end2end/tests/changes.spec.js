@@ -50,6 +50,8 @@ test("comments go as one follow-up, with their code", async ({ app, page, world 
   await comment.fill("Name this.");
   await app.inspect("review");
   await app.press("Add comment");
+  await page.reload();
+  await app.ready();
   await app.press("Send 2 comments");
   await expect(app.rows.locator(".prompt")).toHaveCount(3);
   await expect.poll(() => world.heard()).toContain("main.rs:2-4\\n```diff\\n+let value2 = 22;\\n let value3 = 0;\\n let value4 = 0;\\n```\\nWhy 22?");
@@ -70,6 +72,9 @@ test("a hunk and a file are reverted, and chosen files are committed", async ({ 
   await app.press("Undo");
   await expect(app.panel.locator(".line.new mark")).toHaveCount(2);
   expect(world.file("blob.bin")).toBeNull();
+  await expect(app.rows).toContainText("Undid step 4 in main.rs");
+  await page.goBack();
+  expect(page.url()).not.toContain("dialog");
 
   world.sh("echo mine > staged && git add staged");
   await app.follow("Commit…");
@@ -109,6 +114,15 @@ test("a page and the data that hydrates it come from one reading of the run", as
   const html = await (await page.request.get(page.url())).text();
   const readings = html.split("__RESOLVED_RESOURCES[");
   for (const part of ["The rope", "Revert blob.bin"]) expect(readings.slice(1).filter((it) => it.includes(part)), part).toHaveLength(1);
+});
+
+test("a long rope shows its newest end @phone", async ({ app, page, world }) => {
+  await world.play(on("many", ...Array.from({ length: 20 }, (_, index) => write(`file${index}`, "x")), say("Done.")));
+  await app.open(await world.run("many"));
+  await app.reaches("done");
+  await expect(page.locator(".knot")).toHaveCount(22);
+  await expect(page.locator(".knot.now")).toBeInViewport();
+  await app.inspect("long-rope");
 });
 
 test("a very large diff comes a page at a time", async ({ app, world }) => {

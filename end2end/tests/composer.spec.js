@@ -52,8 +52,11 @@ test("a queued message is kept on the server, can be edited, and waits for the t
   await page.getByLabel("Remove from the queue").first().click();
   await expect(page.getByLabel("Queued message")).toHaveCount(1);
   await expect(page.getByLabel("Queued message")).toHaveValue("queued");
-  await page.getByLabel("Queued message").fill("edited");
+  await page.getByLabel("Queued message").fill("entered");
   await page.getByLabel("Queued message").press("Enter");
+  await expect(page.locator(".queued textarea")).toHaveText("entered");
+  await page.getByLabel("Queued message").fill("edited");
+  await app.prompt.click();
   await expect.poll(async () => (await world.api("/run/last")).queue[0].message.text).toBe("edited");
   await app.inspect("queue");
   await page.getByLabel("Level").selectOption("auto");
@@ -91,10 +94,11 @@ test("an earlier prompt is edited and sent again", async ({ app, world }) => {
   await app.send("make two");
   await expect(app.rows.locator(".turn-end")).toHaveCount(2);
   await app.reaches("done");
+  await app.prompt.fill("unsent");
   await app.rows.getByLabel("Edit and send again").last().click();
   await expect(app.dialog.locator(".paths")).toHaveText("removetwo");
   await app.press("Rewind");
-  await expect(app.prompt).toHaveValue("make two");
+  await expect(app.prompt).toHaveValue("make two\n\nunsent");
   await app.send("make three");
   await expect(app.rows.locator(".turn-end")).toHaveCount(3);
   await expect(app.rows.locator(".forgotten .prompt")).toHaveText("make two");
@@ -122,7 +126,7 @@ test("Enter that confirms an input method's text sends nothing", async ({ app, p
 });
 
 test("edit, question and plan cards have forms of their own @phone", async ({ app, page, world }) => {
-  const options = ["Tabs", "Spaces"].map((label) => ({ label, description: `Indent with ${label.toLowerCase()}` }));
+  const options = ["Tabs", "Spaces"].map((label) => ({ label, description: `Indent with ${label.toLowerCase()}`, preview: `if (ok) {\n${label === "Tabs" ? "\t" : "  "}run();\n}` }));
   const question = tool("AskUserQuestion", { questions: [{ question: "Which style?", header: "Style", multiSelect: false, options }] });
   await world.play(on("plan it", question, say("Thinking it over.")));
   await app.open(await world.run("plan it", { mode: "plan" }));
@@ -182,4 +186,36 @@ test("Ctrl+Enter in the empty composer allows the open card", async ({ app, worl
   await app.prompt.press("Control+Enter");
   await app.reaches("done");
   expect(world.file("allowed")).toBe("");
+});
+
+test("a level that the keys only pass through runs nothing", async ({ app, page, world }) => {
+  await world.play(on("task", bash("touch ran"), say("Done.")));
+  await page.clock.install();
+  await app.open(await world.run("task", { mode: "edit" }));
+  await expect(app.card).toBeVisible();
+  await page.clock.pauseAt(Date.now() + 60_000);
+  for (const level of ["auto", "locked", "plan"]) {
+    await app.prompt.press("Shift+Tab");
+    await expect(page.getByLabel("Level")).toHaveValue(level);
+    await page.clock.runFor(400);
+  }
+  await page.clock.resume();
+  await expect(app.rows.locator(".notice", { hasText: "The level is now" })).toHaveText(["The level is now plan."]);
+  await expect(app.card).toBeVisible();
+  expect(world.file("ran")).toBeNull();
+});
+
+test("a card takes no click in its first moment", async ({ app, page, world }) => {
+  await world.play(on("task", bash("touch ran"), say("Done.")));
+  await page.emulateMedia({ reducedMotion: "reduce" });
+  await app.open("/");
+  await page.getByLabel("Level").selectOption("edit");
+  await page.evaluate(() => {
+    const look = () => (window.atFirst ??= [...document.querySelectorAll(".card button")].map((it) => getComputedStyle(it).pointerEvents)[0]);
+    new MutationObserver(look).observe(document.body, { childList: true, subtree: true });
+  });
+  await app.send("task");
+  await app.press("Allow");
+  await app.reaches("done");
+  expect(await page.evaluate(() => window.atFirst)).toBe("none");
 });

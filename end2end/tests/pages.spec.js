@@ -73,7 +73,7 @@ test("a terminal's session is continued, found at its row, renamed and deleted @
 
   await page.keyboard.press("Control+k");
   await page.keyboard.type("heron");
-  await expect(page.getByRole("option").locator("mark")).toHaveText("heron");
+  await expect(page.getByRole("option").locator("mark")).toHaveText(["heron"]);
   await app.inspect("palette");
   await page.keyboard.press("Enter");
   await expect(app.rows.locator(".focus").getByText("The heron waits.")).toBeInViewport();

@@ -83,6 +83,8 @@ test("a worktree run is merged with a button", async ({ app, page, world }) => {
   await app.send("task");
   await app.reaches("done");
   expect(world.file("apart")).toBeNull();
+  await app.follow("Merge…");
+  await app.inspect("merge");
   await app.press("Merge");
   await expect(app.rows).toContainText("Merged 1 file");
   expect(world.file("apart")).toBe("made\n");

@@ -55,6 +55,7 @@ pub struct Question {
 pub struct Choice {
     pub label: String,
     pub description: String,
+    pub preview: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

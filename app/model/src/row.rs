@@ -155,16 +155,21 @@ pub struct Rewind {
     pub to: Option<StepNumber>,
     /// If the conversation went back too: the last row that the model still knows, or 0.
     pub kept: Option<Seq>,
+    /// The one step that was taken back, if it was only that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undid: Option<StepNumber>,
     pub files_changed: Vec<String>,
 }
 
 impl Rewind {
     pub fn summary(&self) -> String {
         let files_only = if self.kept.is_some() { "" } else { " the files" };
-        match self.to {
-            Some(0) => format!("Rewound{files_only} to the marker"),
-            Some(to) => format!("Rewound{files_only} to step {to}"),
-            None => format!("Reverted a change to {}", self.files_changed.join(", ")),
+        let files = self.files_changed.join(", ");
+        match (self.to, self.undid) {
+            (Some(0), _) => format!("Rewound{files_only} to the marker"),
+            (Some(to), _) => format!("Rewound{files_only} to step {to}"),
+            (None, Some(step)) => format!("Undid step {step} in {files}"),
+            (None, None) => format!("Reverted a change to {files}"),
         }
     }
 }

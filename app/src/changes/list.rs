@@ -133,12 +133,10 @@ fn toolbar(run: &Run, fields: &Fields, diff: &Diff) -> Option<AnyView> {
     let layout = view_of(fields).with("split", if is_split { "" } else { "1" }).href();
     let dialog = |name: &str| view_of(fields).with("dialog", name).href();
     let finish = match &run.worktree {
-        Some(worktree) => view! {
-            <form method="post" action="/ui/form/merge">
-                <button class="small primary" name="run" value=run.id.to_string() disabled=worktree.merged>{if worktree.merged { "Merged" } else { "Merge" }}</button>
-            </form>
+        Some(worktree) if worktree.merged => {
+            view! { <button class="small primary" disabled>"Merged"</button> }.into_any()
         }
-        .into_any(),
+        Some(_) => view! { <a class="button small primary" href=dialog("merge")>"Merge…"</a> }.into_any(),
         None => view! { <a class="button small primary" href=dialog("commit")>"Commit…"</a> }.into_any(),
     };
     let actions = (fields.span() == Span::Run && !run.status.is_live())

@@ -5,14 +5,15 @@ use std::collections::HashMap;
 use belay_model::{RunId, counted};
 use leptos::html;
 use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
 use web_sys::{Element, MouseEvent};
 
 use crate::address::Fields;
-use crate::browser::{closest, find, find_in_page, focus, is_composing};
+use crate::browser::{closest, find, find_in_page, focus, is_composing, recall, remember};
 use crate::frame::{Frame, use_frame};
 use crate::run::OpenRun;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Comment {
     /// Such as `src/main.rs:3-7`.
     place: String,
@@ -25,6 +26,17 @@ struct Comment {
 #[derive(Clone, Copy, Default)]
 pub struct Comments(RwSignal<HashMap<RunId, Vec<Comment>>>);
 
+impl Comments {
+    /// The browser keeps them across a reload.
+    fn change(self, run: RunId, change: impl FnOnce(&mut Vec<Comment>)) {
+        let (key, mut all) = (format!("comments {run}"), self.0.write());
+        let kept = || recall(&key).and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
+        let comments = all.entry(run).or_insert_with(kept);
+        change(comments);
+        remember(&key, &serde_json::to_string(comments).ok().filter(|_| !comments.is_empty()).unwrap_or_default());
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Review {
     frame: Frame,
@@ -36,7 +48,9 @@ pub struct Review {
 
 impl Review {
     pub fn new(run: OpenRun) -> Self {
-        Self { frame: use_frame(), run, all: expect_context(), writing: RwSignal::new(None), area: NodeRef::new() }
+        let all: Comments = expect_context();
+        Effect::new(move |_| all.change(run.id(), |_| {}));
+        Self { frame: use_frame(), run, all, writing: RwSignal::new(None), area: NodeRef::new() }
     }
 
     /// A click on a line's number picks it, and with Shift the range up to it. A hunk's button picks the hunk.
@@ -64,7 +78,7 @@ impl Review {
     }
 
     fn change(self, change: impl FnOnce(&mut Vec<Comment>)) {
-        change(self.all.0.write().entry(self.run.id()).or_default());
+        self.all.change(self.run.id(), change);
     }
 
     fn finish(self, keep: bool) {
@@ -85,7 +99,7 @@ impl Review {
         let fields = self.run.fields(fields);
         self.frame.attempt(async move {
             crate::forms::send(self.frame, "send", fields).await?;
-            self.all.0.write().entry(id).or_default().retain(|comment| !comments.contains(comment));
+            self.all.change(id, |all| all.retain(|comment| !comments.contains(comment)));
             Ok(())
         });
     }

@@ -17,6 +17,8 @@ use crate::widgets::problem;
 
 /// Well within the time for which the server keeps a spare agent.
 const WARM_GAP_MS: f64 = 15_000.0;
+/// Longer than the gap between two presses of a key.
+const SETTLING: Duration = Duration::from_millis(800);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Choices {
@@ -51,6 +53,8 @@ pub struct Controls {
     fields: RwSignal<Fields>,
     health: Memo<Option<Health>>,
     probed_at: StoredValue<f64>,
+    /// The level that shows, while it waits to be sent.
+    settling: StoredValue<Option<String>>,
 }
 
 impl Controls {
@@ -59,11 +63,13 @@ impl Controls {
         let cwd = run.map_or(folder.to_owned(), |run| run.view.read_untracked().cwd.clone());
         let fields = RwSignal::new(with_choices(Fields::default().with("cwd", &cwd), &choices));
         let health = Memo::new(move |_| offers.0.read().get(&cwd).cloned());
-        let controls = Self { frame, offers, run, fields, health, probed_at: StoredValue::new(0.0) };
+        let (probed_at, settling) = Default::default();
+        let controls = Self { frame, offers, run, fields, health, probed_at, settling };
         match run {
-            Some(run) => {
-                Effect::new(move |_| fields.set(with_choices(fields.get_untracked(), &run.view.read().choices)))
-            }
+            Some(run) => Effect::new(move |_| {
+                run.view.track();
+                controls.show_choices(run);
+            }),
             // Trusting the folder changes what it offers, and which agent is worth having ready.
             None => Effect::new(move |_| {
                 frame.forms_sent.track();
@@ -107,11 +113,36 @@ impl Controls {
             self.fields.update(|fields| *fields = fields.clone().with(name, value));
             return self.probe();
         };
+        if name != "mode" {
+            return self.adjust(run, name, value);
+        }
+        self.settling.set_value(None);
+        self.fields.update(|fields| *fields = fields.clone().with(name, &value));
+        // Keys go through the levels in turn, and one that is only passed must not run or deny anything.
+        let is_loose = matches!(value.parse(), Ok(Level::Edit | Level::Auto));
+        if !untrack(|| run.is_live()) || (!is_loose && run.cards.read_untracked().is_empty()) {
+            return self.adjust(run, name, value);
+        }
+        self.settling.set_value(Some(value.clone()));
+        let settle = move || {
+            let settled = self.settling.try_update_value(|level| level.take_if(|it| *it == value)).flatten();
+            settled.into_iter().for_each(|level| self.adjust(run, name, level));
+        };
+        set_timeout(settle, SETTLING);
+    }
+
+    fn adjust(self, run: OpenRun, name: &'static str, value: String) {
+        let fields = run.fields(Fields::default().with(name, value));
         self.frame.attempt(async move {
-            let sent = crate::forms::send(self.frame, "adjust", run.fields(Fields::default().with(name, value))).await;
             // The level shown is the level in force, so a refused one springs back.
-            sent.inspect_err(|_| self.fields.notify())
+            crate::forms::send(self.frame, "adjust", fields).await.inspect_err(|_| self.show_choices(run))
         });
+    }
+
+    fn show_choices(self, run: OpenRun) {
+        if self.settling.try_get_value().is_some_and(|settling| settling.is_none()) {
+            self.fields.set(with_choices(self.fields.get_untracked(), &run.view.read_untracked().choices));
+        }
     }
 
     pub fn view(self) -> AnyView {

@@ -86,17 +86,22 @@ pub fn Composer(folder: String, run: Option<OpenRun>, choices: Choices) -> impl 
     }
 }
 
-/// Replaces the open composer's text.
+/// Puts a text in the open composer, before whatever is typed there.
 pub fn fill(text: &str) {
     if let Some(area) = find_in_page(".composer textarea") {
-        set_text(area.unchecked_ref(), text);
+        let typed = area.unchecked_ref::<HtmlTextAreaElement>().value();
+        set_text(
+            area.unchecked_ref(),
+            &if typed.trim().is_empty() { text.to_owned() } else { format!("{text}\n\n{typed}") },
+        );
         // After a dialog has closed and given the focus back.
         set_timeout(move || focus(&area), std::time::Duration::from_millis(100));
     }
 }
 
-fn allow_card() -> bool {
-    find_in_page(".card .primary").inspect(|allow| allow.click()).is_some()
+/// A key that is held down would allow one card after another.
+fn allow_card(key: &KeyboardEvent) -> bool {
+    find_in_page(".card .primary").filter(|_| !key.repeat()).inspect(|allow| allow.click()).is_some()
 }
 
 fn set_text(area: &HtmlTextAreaElement, text: &str) {
@@ -130,7 +135,7 @@ impl Parts {
                 "Enter" if key.shift_key() => false,
                 "Enter" if key.alt_key() => self.press("[value=queue]"),
                 // With nothing typed, Ctrl/Cmd+Enter is for the open card.
-                "Enter" if area.value().trim().is_empty() => !is_command(key) || allow_card(),
+                "Enter" if area.value().trim().is_empty() => !is_command(key) || allow_card(key),
                 "Enter" => self.press(".send"),
                 "Tab" if key.shift_key() => self.controls.next_level(),
                 "ArrowUp" => self.history.step(&area, 1),
@@ -151,7 +156,7 @@ impl Parts {
             "Escape" if untrack(|| self.run.is_some_and(OpenRun::is_live)) => drop(self.press(".i-stop")),
             "Enter" if is_command(key) => {
                 key.prevent_default();
-                allow_card();
+                allow_card(key);
             }
             _ => {}
         }

@@ -104,6 +104,7 @@ fn question((index, question): (usize, Question)) -> AnyView {
                 <input type=kind name=format!("option-{index}") value=choice.label.clone() />
                 <strong>{choice.label.clone()}</strong><span class="muted">{choice.description}</span>
             </label>
+            {choice.preview.map(|preview| view! { <div class="code"><pre tabindex="0">{preview}</pre></div> })}
         }
     };
     view! {

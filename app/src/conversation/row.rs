@@ -111,6 +111,7 @@ fn step_line(step: &Step, folder: &str) -> AnyView {
     let tag = match (step.outcome, step.decided_by) {
         (None, None) => Some("waiting for you"),
         (Some(Outcome::Denied), _) => Some("denied"),
+        _ if step.input["dangerouslyDisableSandbox"] == true => Some("outside the sandbox"),
         _ if step.requested_input.is_some() => Some("edited"),
         (_, Some(DecidedBy::User)) if step.tool == "AskUserQuestion" => Some("answered"),
         (_, Some(DecidedBy::User)) => Some("approved"),

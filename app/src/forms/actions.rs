@@ -46,7 +46,7 @@ async fn on_run(backend: &Backend, action: &str, run: &RunId, fields: &Fields) -
             .delete(run, fields.get("force").is_some())
             .await
             .map(|()| go(format!("/{}", fields.only(&["cwd"]).href()))),
-        "merge" => backend.merge(run).await.map(stay),
+        "merge" => backend.merge(run).await.map(|_| go(page)),
         "revert" => {
             let portion = fields.parsed("hunk").map_or(Portion::File, Portion::Hunk);
             backend.revert(run, &fields.text("path"), portion).await.map(stay)

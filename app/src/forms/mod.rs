@@ -12,7 +12,7 @@ use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 use leptos::wasm_bindgen::JsCast;
 use serde::{Deserialize, Serialize};
-use web_sys::{FormData, HtmlElement, HtmlFormElement, KeyboardEvent, SubmitEvent};
+use web_sys::{FocusEvent, FormData, HtmlElement, HtmlFormElement, HtmlTextAreaElement, KeyboardEvent, SubmitEvent};
 
 pub use crate::address::Fields;
 use crate::api::{Refusable, Reply};
@@ -37,6 +37,7 @@ async fn submit_form(action: String, fields: Fields) -> Refusable<Next> {
 
 pub(crate) async fn send(frame: Frame, action: &str, fields: Fields) -> Reply<()> {
     let next = submit_form(action.to_owned(), fields).await??;
+    frame.forget_problem();
     // What a message changes arrives over the socket.
     if action != "send" && !next.go.as_deref().is_some_and(leaves_the_page) {
         frame.forms_sent.update(|count| *count += 1);
@@ -65,12 +66,7 @@ pub(crate) fn fields_of(form: &HtmlFormElement, button: Option<HtmlElement>) -> 
 
 pub(crate) fn enhance(frame: Frame) {
     on_window(ev::submit, move |event| _ = intercept(frame, &event));
-    // The second click of a double click would answer the next card, unread.
-    on_window(ev::click, |click| {
-        if click.detail() > 1 && closest(&click, ".card button").is_some() {
-            click.prevent_default();
-        }
-    });
+    on_window(ev::focusout, |left| _ = save_queued(&left));
     on_window(ev::keydown, |key| _ = press_for(&key));
 }
 
@@ -101,6 +97,14 @@ fn intercept(frame: Frame, event: &SubmitEvent) -> Option<()> {
         }
     });
     Some(())
+}
+
+/// The queued text that shows is the text that will be sent.
+fn save_queued(left: &FocusEvent) -> Option<()> {
+    let area: HtmlTextAreaElement = closest(left, ".queued textarea")?.dyn_into().ok()?;
+    let (form, to) = (area.form()?, left.related_target().and_then(|to| to.dyn_into().ok()));
+    let is_due = !form.contains(to.as_ref()) && area.default_value().ok()? != area.value();
+    find(&form, ".save").filter(|_| is_due).map(|save| save.click())
 }
 
 /// Enter in a box presses the button that the box names in `data-enter`, and Ctrl/Cmd+Enter the main one.

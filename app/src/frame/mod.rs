@@ -17,7 +17,7 @@ use leptos_router::hooks::use_navigate;
 use leptos_router::path;
 
 use crate::address::use_field;
-use crate::browser::{self, closest, on_window};
+use crate::browser::{self, closest, find_in_page, on_window};
 use crate::fragment::{Part, of_query};
 use crate::live::{self, Overview};
 use crate::widgets::problem;
@@ -54,6 +54,11 @@ impl Frame {
         let time = if news.is_ok() { NEWS_TIME } else { PROBLEM_TIME };
         self.toast.set(Some(news.clone()));
         set_timeout(move || self.toast.update(|toast| drop(toast.take_if(|it| *it == news))), time);
+    }
+
+    /// For when something has worked since.
+    pub fn forget_problem(self) {
+        self.toast.maybe_update(|toast| toast.take_if(|news| news.is_err()).is_some());
     }
 
     /// Does something in the background, and says so if it fails.
@@ -109,7 +114,9 @@ fn new_frame() -> Frame {
     let go = move |href: String| {
         let path =
             if href.starts_with('?') { window().location().pathname().unwrap_or_default() } else { String::new() };
-        navigate(&(path + &href), NavigateOptions { resolve: false, ..NavigateOptions::default() });
+        // Back must not lead to a dialog that has been answered.
+        let replace = find_in_page("dialog.dialog").is_some();
+        navigate(&(path + &href), NavigateOptions { resolve: false, replace, ..NavigateOptions::default() });
     };
     Frame {
         overview: RwSignal::new(overview),

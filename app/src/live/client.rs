@@ -32,6 +32,7 @@ pub fn connect(frame: Frame) {
     let Some(socket) = early.or_else(|| socket(PATH)) else { return };
     let on_open = move || {
         frame.connected.set(Some(true));
+        frame.forget_problem();
         announce();
     };
     socket.set_onopen(Some(&callback(move |_| on_open())));

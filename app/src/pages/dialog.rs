@@ -16,10 +16,15 @@ pub async fn dialog(backend: &Backend, fields: &Fields) -> Result<AnyView> {
     Ok(match fields.text("dialog").as_str() {
         "rewind" => rewind(backend, &run().await?, fields).await?,
         "undo-revert" => {
-            let body = view! { {["run", "revert", "path"].map(|name| hidden(name, fields.text(name)))}<p>"The change to "<code>{visible(&path).into_owned()}</code>" comes back. Later work stays."</p> };
+            let body = view! { {["run", "revert", "path"].map(|name| hidden(name, fields.text(name)))}<p>"This takes back what that step did to "<code>{visible(&path).into_owned()}</code>". Later work stays."</p> };
             form("Undo this revert?", "undo-revert", body.into_any(), ("primary", "Undo"))
         }
         "commit" => commit(backend, &run().await?).await?,
+        "merge" => {
+            let run = run().await?;
+            let body = view! { {hidden("run", &run.id)}<p>"What is pending in the worktree is committed, and merged into the branch that is checked out in "<code>{backend.short(&run.cwd)}</code>". No rewind takes a merge back."</p> };
+            form("Merge this run's work?", "merge", body.into_any(), ("primary", "Merge"))
+        }
         "run" => manage(&run().await?),
         "delete" => {
             let run = run().await?;
@@ -95,7 +100,7 @@ async fn rewind(backend: &Backend, run: &Run, fields: &Fields) -> Result<AnyView
         return Ok(view! { <h2>"This cannot be rewound"</h2>{refusal} }.into_any());
     }
     let choice = match prompt {
-        Some(text) => view! { {hidden("draft", text)}<p>"The conversation goes back too, and the prompt returns to the composer."</p> }.into_any(),
+        Some(text) => view! { {hidden("draft", text)}<p>"The conversation goes back too, and the prompt's text returns to the composer."</p> }.into_any(),
         None => view! { <label class="check"><input type="checkbox" name="files_only" />"Files only: keep the conversation, and tell Claude"</label> }.into_any(),
     };
     let body = view! {
@@ -138,7 +143,7 @@ async fn commit(backend: &Backend, run: &Run) -> Result<AnyView> {
         {hidden("run", &run.id)}
         <textarea name="message" rows="3" aria-label="Commit message" required autofocus inner_html=escape(&run.title)></textarea>
         <ul class="paths">{files.iter().filter(|it| it.content != Content::Private).map(|it| file(&it.path)).collect_view()}</ul>
-        <p class="muted">"Your own git commits them, with your hooks. Whatever else you have staged stays staged."</p>
+        <p class="muted">"Each file is committed whole, with any uncommitted lines that are not this run's. Your own git does it, with your hooks. Whatever else you have staged stays staged."</p>
     };
     Ok(form("Commit", "commit", body.into_any(), ("primary", "Commit")))
 }

@@ -101,6 +101,8 @@ async fn any_command_card_can_be_allowed_outside() {
     assert_eq!(server.answer(&run, json!({"decision": "allow", "outside_sandbox": true})).await["sandboxed"], true);
     server.reaches(&run, "done").await;
     assert!(world.file("../outside").is_some());
+    let step = &server.rows(&run, "step").await[0];
+    assert_eq!((&step["input"]["dangerouslyDisableSandbox"], &step["requested_input"]), (&json!(true), &Value::Null));
 }
 
 #[tokio::test]

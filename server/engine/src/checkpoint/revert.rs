@@ -38,7 +38,12 @@ impl Rope {
             let message = format!("cannot revert {}: {}", skipped.path, skipped.reason);
             return Err(Problem::conflict(message, "nothing was changed; restore the file by hand"));
         }
-        locked.restore(&self.run, as_step, plan.into_changes("revert")?)
+        match plan.into_changes("revert")? {
+            changes if changes.is_empty() => {
+                Err(Problem::conflict(format!("{path} is already without that change"), "nothing was changed"))
+            }
+            changes => locked.restore(&self.run, as_step, changes),
+        }
     }
 
     /// The change that one hunk makes, or `None` if the hunk is the file's whole creation or deletion.

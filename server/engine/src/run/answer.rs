@@ -29,6 +29,11 @@ impl Task {
 
         let (mut call, mut input) = (self.open(card.step)?.tool_call(), answered_input(&card, &answer)?);
         self.log.hidden.reveal(&mut input, &call.input)?;
+        let edited = card.kind == CardKind::Approval && input != call.input;
+        let lets_out = answer.outside_sandbox && card.sandboxed;
+        if lets_out {
+            input["dangerouslyDisableSandbox"] = true.into();
+        }
         let (asked, hidden) = (std::mem::replace(&mut call.input, input), self.log.hidden.clone());
         let working = self.working()?;
         if let Some(denial) = working.gate.forbids(&call) {
@@ -38,8 +43,8 @@ impl Task {
                 "no card loosens a deny rule: change the input, or deny it",
             ));
         }
-        let edited = card.kind == CardKind::Approval && call.input != asked;
-        let proposed = if edited { hidden.rules(working.gate.decide(&call).would_allow) } else { card.rules.clone() };
+        let proposed =
+            if edited || lets_out { hidden.rules(working.gate.decide(&call).would_allow) } else { card.rules.clone() };
         let rules = granted_rules(&answer, proposed)?;
         let level = (card.kind == CardKind::Plan).then(|| answer.mode.unwrap_or(Level::Edit));
         level.map(|level| working.policy.permits(level)).transpose()?;
@@ -82,9 +87,6 @@ fn answered_input(card: &Card, answer: &Answer) -> Result<Value> {
     let Some(fields) = input.as_object_mut() else {
         return Err(Problem::invalid("`input` is not an object", "send the card's whole input, with your change"));
     };
-    if answer.outside_sandbox && card.sandboxed {
-        fields.insert("dangerouslyDisableSandbox".to_owned(), true.into());
-    }
     if card.kind == CardKind::Question {
         fields.entry("answers").or_insert(json!(answer.answers));
         let is_answered = |question: &str| input["answers"][question].as_str().is_some_and(|it| !it.trim().is_empty());

@@ -44,14 +44,16 @@ impl Task {
             Some(self.engine.store.anchor_before(&self.run.id, cut).await?.unwrap_or_default())
         };
         let (kept, anchor) = kept.unzip();
-        let rewind = Rewind { step: self.log.last_step() + 1, to: Some(to), kept, files_changed };
+        let rewind = Rewind { step: self.log.last_step() + 1, to: Some(to), kept, undid: None, files_changed };
         self.take_back(rewind, anchor, move |rope, step| rope.rewind(to, step).map(drop)).await?;
         Ok(plan)
     }
 
     pub(super) async fn revert(&mut self, path: String, portion: Portion) -> Result<()> {
         self.require_rest("revert a change")?;
-        let rewind = Rewind { step: self.log.last_step() + 1, to: None, kept: None, files_changed: vec![path.clone()] };
+        let undid = if let Portion::Step(step) = portion { Some(step) } else { None };
+        let rewind =
+            Rewind { step: self.log.last_step() + 1, to: None, kept: None, undid, files_changed: vec![path.clone()] };
         self.take_back(rewind, None, move |rope, step| rope.revert(&path, portion, step)).await
     }
 

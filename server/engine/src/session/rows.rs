@@ -191,7 +191,7 @@ impl<'a> Rows<'a> {
         }
         self.summary.place.step += 1;
         let step = self.summary.place.step;
-        let rewind = Rewind { step, to: Some(kept.step), kept: Some(kept.seq), files_changed: Vec::new() };
+        let rewind = Rewind { step, to: Some(kept.step), kept: Some(kept.seq), undid: None, files_changed: Vec::new() };
         self.append(Entry::Rewind(rewind), &Thread::default(), None)
     }
 

@@ -160,6 +160,7 @@ fn one_hunk_is_reverted_and_that_can_be_undone() {
     assert_eq!(scene.rope.hunks(Span::Run, "f").unwrap().len(), 1);
     scene.rewind(1).unwrap();
     assert_eq!(words(), "top mine bottom");
+    assert_eq!(scene.rope.revert("f", Portion::Step(3), scene.next_step()).unwrap_err().code, Code::Conflict);
 }
 
 #[test]
