@@ -119,7 +119,8 @@ impl Controls {
         self.settling.set_value(None);
         self.fields.update(|fields| *fields = fields.clone().with(name, &value));
         // Keys go through the levels in turn, and one that is only passed must not run or deny anything.
-        let is_loose = matches!(value.parse(), Ok(Level::Edit | Level::Auto));
+        let is_loose = matches!(value.parse(), Ok(Level::Edit | Level::Auto))
+            && run.view.read_untracked().choices.mode != Level::Auto;
         if !untrack(|| run.is_live()) || (!is_loose && run.cards.read_untracked().is_empty()) {
             return self.adjust(run, name, value);
         }

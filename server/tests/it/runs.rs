@@ -205,3 +205,12 @@ async fn a_background_command_outlives_a_follow_up_and_its_end_with_a_new_model_
     }
     assert_eq!(world.notices().await.matches("its background work ends").count(), 1);
 }
+
+#[tokio::test]
+async fn the_model_command_changes_the_runs_model_for_good() {
+    let world = World::new([on("task", [say("ok")])]).await;
+    world.run(&["task"]).await;
+    assert_eq!(world.run(&["/model haiku", "--resume=last"]).await["model"], "haiku");
+    world.run(&["task", "--resume=last"]).await;
+    assert_has(&world.model.requests().await.last().unwrap().body["model"], "haiku");
+}

@@ -31,7 +31,12 @@ impl Engine {
         }
         let sessions = self.store.sessions_of(&run.id).await?;
         let transcripts: Vec<_> = sessions.keys().filter_map(|session| self.transcript_of(run, session)).collect();
-        crate::blocking(move || transcripts.iter().try_for_each(|it| hidden.learn_from(it)).map(|()| hidden)).await
+        crate::blocking(move || {
+            // What cannot be read cannot be captured or resumed either, and must not keep the run from being deleted.
+            transcripts.iter().for_each(|transcript| drop(hidden.learn_from(transcript)));
+            Ok(hidden)
+        })
+        .await
     }
 }
 

@@ -26,7 +26,7 @@ pub fn create_workspace(host: &Host, run: &RunId) -> Result<String> {
 /// The folder in which a fork works. One of the parent's own goes with the parent, so the fork gets a copy.
 pub fn for_fork(host: &Host, parent: &Run, fork: &RunId) -> Result<String> {
     const COPY: &str = "copy the run's folder";
-    if !is_workspace(host, parent) {
+    if !is_workspace(host, parent) || !Path::new(&parent.cwd).is_dir() {
         return Ok(parent.cwd.clone());
     }
     let folder = create_workspace(host, fork)?;

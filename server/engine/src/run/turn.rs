@@ -62,6 +62,9 @@ impl Task {
         let prompt = Entry::Prompt { text: message.text.clone(), images: message.images.len() };
         self.log.append(prompt, None, Extras::default()).await?;
 
+        if let ["/model", model] = Vec::from_iter(message.text.split_whitespace().take(3))[..] {
+            self.set_model(model.to_owned());
+        }
         let mut preface = std::mem::take(&mut self.state.preface);
         if self.working()?.idle && !matches!(self.state.resume, Anchor::End { .. }) {
             preface.extend(self.state.unanswered.iter().cloned());
@@ -182,13 +185,17 @@ impl Task {
         self.state.renamed |= new_title.is_some();
         self.run.title = new_title.unwrap_or(self.run.title.clone());
         if let Some(model) = adjustment.model {
-            self.run.model = Some(model.clone()).filter(|model| model != "default");
-            self.state.options.model = Some(model);
+            self.set_model(model);
         }
         if let Some(effort) = adjustment.effort {
             (self.run.effort, self.state.options.effort) = (Some(effort), Some(effort));
         }
         Ok(())
+    }
+
+    fn set_model(&mut self, model: String) {
+        self.run.model = Some(model.clone()).filter(|model| model != "default");
+        self.state.options.model = Some(model);
     }
 
     pub(super) async fn set_level(&mut self, level: Level) -> Result<()> {
