@@ -125,6 +125,7 @@ fn sweep(mark: &OsStr) {
                 process.kill_with(Signal::Term);
             }
         }
-        std::thread::sleep(POLL);
+        // Most end at once, and whoever ends the run is waiting.
+        std::thread::sleep(POLL.min(started.elapsed() / 4));
     }
 }
