@@ -28,6 +28,20 @@ async fn a_save_needs_the_version_on_disk() {
     assert!(world.workspace.join("link.txt").is_symlink());
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn the_tree_leaves_out_the_sandboxs_stand_ins() {
+    let world = World::new([on("task", [bash(&format!("touch .begun; {}", unique_sleep()))])]).await;
+    let server = Server::start(&world).await;
+    let run = server.run(json!({"prompt": "task", "mode": "auto"})).await;
+    eventually("the command", async || world.file(".begun")).await;
+    assert_eq!(world.file(".bashrc").unwrap(), "");
+    let mut entries = server.get(&route(&world, "files", "")).await.as_array().unwrap().clone();
+    entries.retain(|entry| entry["is_folder"] == false);
+    assert_eq!(column(&entries, "name"), json!([".begun", "README.md"]));
+    server.post(&format!("{run}/stop"), json!({})).await;
+}
+
 #[tokio::test]
 async fn no_path_leads_out_of_an_open_workspace() {
     let world = World::new([]).await;

@@ -127,3 +127,9 @@ pub fn is_placeholder(path: &RelPath, stat: &Stat) -> bool {
         |name: &[u8]| name.starts_with(b".") || matches!(name, b"HEAD" | b"objects" | b"refs" | b"hooks" | b"config");
     stat.kind == FileType::RegularFile && stat.size == 0 && stat.mode & 0o333 == 0 && path.names().any(guarded)
 }
+
+/// [`is_placeholder`], for what is now at `file`, which lies in `top`.
+pub fn is_placeholder_at(top: &Path, file: &Path) -> bool {
+    let found = RelPath::within(top, file).zip(sys::lstat(file).ok());
+    found.is_some_and(|(path, stat)| is_placeholder(&path, &stat.into()))
+}

@@ -48,6 +48,7 @@ use belay_model::{Result, RunId};
 
 pub use commit::commit;
 pub use diff::hunks_between;
+pub use disk::is_placeholder_at;
 pub use excludes::Home;
 pub use limits::Limits;
 pub use marker::Marker;

@@ -10,7 +10,7 @@ use belay_model::{OrProblem, Problem, Result};
 use serde::{Deserialize, Serialize};
 
 use super::commit::check_message;
-use super::disk::is_placeholder;
+use super::disk::is_placeholder_at;
 use super::git::{self, Env, Git, Pending};
 use super::path::{self, RelPath, name_some};
 
@@ -170,9 +170,7 @@ fn included(git: &Git, home: &Git) -> Result<Vec<RelPath>> {
 /// What is pending in the worktree, but for the copied files and the sandbox's placeholders.
 fn uncommitted_work(own: &Git, home: &Git) -> Result<Vec<Pending>> {
     let copied: HashSet<RelPath> = included(own, home)?.into_iter().collect();
-    let placeholder = |path: &RelPath| {
-        rustix::fs::lstat(own.top.join(path.as_path())).is_ok_and(|stat| is_placeholder(path, &stat.into()))
-    };
+    let placeholder = |path: &RelPath| is_placeholder_at(&own.top, &own.top.join(path.as_path()));
     let mut pending = own.pending()?;
     pending.retain(|it| !(it.untracked && (copied.contains(&it.path) || placeholder(&it.path))));
     Ok(pending)

@@ -34,8 +34,9 @@ impl Files for Engine {
     }
 
     async fn list_files(&self, cwd: &str, path: &str) -> Result<Vec<FileEntry>> {
-        let place = self.root(cwd).await?.follow(path)?;
-        blocking(move || tree::list(&place)).await
+        let root = self.root(cwd).await?;
+        let place = root.follow(path)?;
+        blocking(move || tree::list(&root, &place)).await
     }
 
     async fn read_file(&self, cwd: &str, path: &str) -> Result<TextFile> {

@@ -7,8 +7,9 @@ use std::path::Path;
 
 use belay_model::{FileEntry, Folder, Result};
 
-use super::guard::Place;
+use super::guard::{Place, Root};
 use super::search::walker;
+use crate::checkpoint::is_placeholder_at;
 
 pub fn browse(folder: &Path) -> Result<(Folder, Vec<Folder>)> {
     let describe = |path: &Path| Folder { path: path.display().to_string(), is_repository: path.join(".git").exists() };
@@ -17,11 +18,12 @@ pub fn browse(folder: &Path) -> Result<(Folder, Vec<Folder>)> {
     Ok((describe(folder), inside.map(|entry| describe(&folder.join(&entry.name))).collect()))
 }
 
-pub fn list(place: &Place) -> Result<Vec<FileEntry>> {
+pub fn list(root: &Root, place: &Place) -> Result<Vec<FileEntry>> {
     let kept = walker(&place.real).max_depth(Some(1)).build().flatten().filter(|entry| entry.depth() == 1);
     let kept: HashSet<_> = kept.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     Ok(entries(place)?
         .into_iter()
+        .filter(|entry| entry.is_folder || !is_placeholder_at(&root.path, &place.real.join(&entry.name)))
         .map(|entry| FileEntry { is_ignored: !kept.contains(&entry.name), ..entry })
         .collect())
 }
