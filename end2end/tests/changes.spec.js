@@ -82,7 +82,8 @@ test("a hunk and a file are reverted, and chosen files are committed", async ({ 
   await app.dialog.getByLabel("Commit message").fill("Set a value");
   await app.inspect("commit");
   await app.press("Commit");
-  await expect(page.getByText("Committed 2 files")).toBeVisible();
+  await expect(app.rows).toContainText("You committed");
+  await expect(app.rows).toContainText(`${world.sh("git rev-parse HEAD").slice(0, 10)}: Set a value`);
   expect(world.sh("git log -1 --format=%s; git status --porcelain")).toBe("Set a value\nA  staged\n M tool.sh\n");
 });
 

@@ -2,7 +2,7 @@
 
 use belay_model::{
     Adjustment, Attendance, Defaults, Image, Message, Portion, Problem, Result, RewindOptions, RunId, RunOptions,
-    SavedRule, Span, When, counted,
+    SavedRule, Span, When,
 };
 
 use super::{Fields, Next, answer};
@@ -65,11 +65,8 @@ async fn on_run(backend: &Backend, action: &str, run: &RunId, fields: &Fields) -
             let mut paths = fields.all("path");
             let renamed =
                 backend.diff(run, Span::Run).await?.files.into_iter().filter(|file| paths.contains(&file.path));
-            let (count, old_paths) =
-                (counted(paths.len(), "file"), renamed.filter_map(|file| file.old_path).collect::<Vec<_>>());
-            paths.extend(old_paths);
-            let commit = backend.commit(run, paths, fields.text("message")).await?;
-            Ok(Next { say: Some(format!("Committed {count} as {commit:.10}.")), ..go(page) })
+            paths.extend(renamed.filter_map(|file| file.old_path).collect::<Vec<_>>());
+            backend.commit(run, paths, fields.text("message")).await.map(|_| go(page))
         }
         _ => Err(unknown(action)),
     }

@@ -57,8 +57,12 @@ impl Changes for Engine {
     }
 
     async fn commit(&self, run: &RunId, paths: Vec<String>, message: String) -> Result<String> {
-        let (run, env) = (self.store.run(run).await?, self.command_env());
-        crate::blocking(move || checkpoint::commit(run.folder().as_ref(), &paths, &message, &env)).await
+        let (folder, env) = (self.store.run(run).await?.folder().to_owned(), self.command_env());
+        let title = message.trim().lines().next().unwrap_or_default().to_owned();
+        // Outside the run's task, which a slow git hook would hold up.
+        let commit = crate::blocking(move || checkpoint::commit(folder.as_ref(), &paths, &message, &env)).await?;
+        self.command::<Run>(run, Command::Note(format!("You committed `{commit:.10}`: {title}"))).await?;
+        Ok(commit)
     }
 
     async fn merge(&self, run: &RunId) -> Result<Run> {

@@ -1,7 +1,7 @@
 //! What can be asked of a run's task. Commands also travel between processes, as JSON.
 
 use belay_model::{
-    Adjustment, Answer, Attendance, Message, OrProblem, Portion, Problem, Result, RewindOptions, RunOptions,
+    Adjustment, Answer, Attendance, Message, OrProblem, Portion, Problem, Result, RewindOptions, RunOptions, Tone,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -33,6 +33,8 @@ pub enum Command {
         portion: Portion,
     },
     Merge,
+    /// Adds a line to the timeline.
+    Note(String),
     Delete {
         force: bool,
     },
@@ -60,6 +62,7 @@ impl Task {
             Command::Rewind(options) => return to_value(self.rewind(options).await?),
             Command::Revert { path, portion } => self.revert(path, portion).await?,
             Command::Merge => self.merge().await?,
+            Command::Note(text) => self.log.notice(Tone::Info, text).await?,
             Command::Delete { force } => self.delete(force).await?,
             Command::Release => {
                 self.require_rest("continue it from here")?;
