@@ -63,6 +63,19 @@ test("a queued message is kept on the server, can be edited, and waits for the t
   await expect(app.rows.locator(".reply")).toHaveText(["First turn.", "Second turn."]);
 });
 
+test("a message that is queued when the run is stopped says when it will go", async ({ app, page, world }) => {
+  await world.play(on("task", bash("touch a")), on("other", say("Other done.")), on("queued", say("Queued done.")));
+  await app.open(await world.run("task", { mode: "edit" }));
+  await expect(app.card).toBeVisible();
+  await app.send("queued", "Alt+Enter");
+  await expect(page.locator(".queued")).toContainText("Queued");
+  await app.prompt.press("Escape");
+  await expect(page.locator(".queued")).toContainText("After your next message");
+  await app.inspect("queue-held");
+  await app.send("other");
+  await expect(app.rows.locator(".reply")).toHaveText(["Other done.", "Queued done."]);
+});
+
 test("Esc stops, Up recalls, and /compact and /clear work", async ({ app, world }) => {
   await world.play(on("slow", say("word ".repeat(3000), { word_delay_ms: 50 })), on("quick", say("Done.")));
   await app.open("/");
@@ -87,7 +100,7 @@ test("Esc stops, Up recalls, and /compact and /clear work", async ({ app, world 
   expect(await world.heard()).not.toContain("Done.");
 });
 
-test("an earlier prompt is edited and sent again", async ({ app, world }) => {
+test("an earlier prompt is edited and sent again", async ({ app, page, world }) => {
   await world.play(...["one", "two", "three"].map((name) => on(`make ${name}`, write(name, name), say(`Made ${name}.`))));
   await app.open(await world.run("make one"));
   await app.reaches("done");
@@ -105,6 +118,11 @@ test("an earlier prompt is edited and sent again", async ({ app, world }) => {
   expect(world.sh("ls")).toBe("README.md\none\nthree\n");
   expect(await world.heard()).toContain("Made one.");
   expect(await world.heard()).not.toContain("make two");
+
+  await app.reaches("done");
+  expect(await world.api("/sessions")).toHaveLength(2);
+  await app.open("/sessions");
+  await expect(page.locator(".sessions .item")).toHaveCount(1);
 });
 
 test("Enter that confirms an input method's text sends nothing", async ({ app, page, world }) => {

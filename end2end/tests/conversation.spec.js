@@ -29,7 +29,9 @@ test("each kind of row has a view that fits it @phone", async ({ app, page, worl
   await app.rows.getByText("Look around").click();
   await app.rows.locator(".thread").getByText("found.txt").click();
   await expect(app.rows.locator(".thread .line.new")).toHaveText("found");
-  await expect(app.rows.locator(".thread + .step-body .prose").last()).toHaveText("Found it.");
+  await expect(app.rows.locator(".thread + .step-body")).toContainText("Its instructions");
+  await expect(app.rows.getByText("Found it.")).toHaveCount(1);
+  await expect(app.rows).toContainText(/Task\s*#1 completed/);
   await app.inspect("rows");
   await app.rows.getByText("sh report").click();
   await expect(app.rows.locator(".ansi-1")).toHaveText("red");

@@ -1,5 +1,7 @@
 //! The rows of a run's timeline.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::{Display, IntoStaticStr};
@@ -195,11 +197,14 @@ pub fn subject_field(input: &Value) -> Option<&'static str> {
 }
 
 /// What a call is about, with paths in `folder` made relative.
-pub fn subject<'a>(input: &'a Value, folder: &str) -> &'a str {
+pub fn subject<'a>(input: &'a Value, folder: &str) -> Cow<'a, str> {
     let Some(field) = subject_field(input) else {
-        return input["questions"][0]["question"].as_str().unwrap_or_default();
+        return input["questions"][0]["question"].as_str().unwrap_or_default().into();
     };
     let text = input[field].as_str().unwrap_or_default();
+    if let ("status", Some(task)) = (field, input["taskId"].as_str()) {
+        return format!("#{task} {}", text.replace('_', " ")).into();
+    }
     let relative = text.strip_prefix(folder).and_then(|rest| rest.strip_prefix('/'));
-    relative.filter(|_| field.ends_with("path")).unwrap_or(text)
+    relative.filter(|_| field.ends_with("path")).unwrap_or(text).into()
 }

@@ -41,7 +41,7 @@ fn raw(html: String) -> AnyView {
 }
 
 fn title(card: &Card, folder: &str) -> String {
-    let about = visible(subject(&card.input, folder));
+    let about = visible(&subject(&card.input, folder)).into_owned();
     match card.tool.as_str() {
         _ if card.input["dangerouslyDisableSandbox"] == true => "Run this command outside the sandbox?".to_owned(),
         "Bash" | "Monitor" | "PowerShell" => "Run this command?".to_owned(),

@@ -103,7 +103,7 @@ pub fn outcome_mark(outcome: Option<Outcome>) -> AnyView {
 }
 
 fn step_line(step: &Step, folder: &str) -> AnyView {
-    let about: String = visible(subject(&step.input, folder)).chars().take(LONGEST_SUBJECT).collect();
+    let about: String = visible(&subject(&step.input, folder)).chars().take(LONGEST_SUBJECT).collect();
     let is_code = matches!(
         belay_model::subject_field(&step.input),
         Some("command" | "file_path" | "notebook_path" | "pattern" | "url" | "host")

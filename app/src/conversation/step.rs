@@ -1,6 +1,8 @@
 //! A step, opened: a view that fits its tool, its output, and who decided.
 
-use belay_model::{Entry, Outcome, Result, Run, Span, Step, counted, short_count, subject, subject_field};
+use belay_model::{
+    Entry, Outcome, Result, RowQuery, Run, Seq, Span, Step, counted, short_count, subject, subject_field,
+};
 use leptos::prelude::*;
 use serde_json::Value;
 
@@ -15,9 +17,11 @@ const MOST_DIFF_LINES: usize = 400;
 
 pub async fn step_body(backend: &Backend, fields: &Fields) -> Result<AnyView> {
     let run = backend.run(&fields.text("run")).await?;
-    let Entry::Step(mut step) = backend.step(&run.id, fields.parsed("step").unwrap_or(0)).await?.entry else {
-        return Ok(().into_any());
-    };
+    let row = backend.step(&run.id, fields.parsed("step").unwrap_or(0)).await?;
+    let Entry::Step(mut step) = row.entry else { return Ok(().into_any()) };
+    if step.starts_agent() && ends_thread(backend, &run, row.seq, &step.output).await? {
+        (step.output, step.output_bytes) = Default::default();
+    }
     let is_whole = fields.parsed("whole") == Some(true);
     if is_whole {
         step.output = backend.output(&run.id, step.step).await?;
@@ -38,6 +42,12 @@ pub async fn step_body(backend: &Backend, fields: &Fields) -> Result<AnyView> {
         }
     });
     Ok(view! { <div inner_html=html.await?></div>{rest}{footer} }.into_any())
+}
+
+/// A sub-agent's report is usually its last reply, which its thread shows.
+async fn ends_thread(backend: &Backend, run: &Run, parent: Seq, report: &str) -> Result<bool> {
+    let last = backend.thread(&run.id, Some(parent), RowQuery { limit: Some(1), ..RowQuery::default() }).await?.pop();
+    Ok(matches!(last.map(|row| row.entry), Some(Entry::Reply { text }) if text.starts_with(report)))
 }
 
 /// All that a call asks for, as HTML.
@@ -95,7 +105,7 @@ fn footer(step: &Step, run: &Run) -> AnyView {
     let asked = step
         .requested_input
         .as_ref()
-        .map(|asked| view! { <p>"Claude asked for "<code>{subject(asked, run.folder()).to_owned()}</code></p> });
+        .map(|asked| view! { <p>"Claude asked for "<code>{subject(asked, run.folder()).into_owned()}</code></p> });
     let outside = (step.input["dangerouslyDisableSandbox"] == true).then_some(", outside the sandbox");
     let reason = step
         .reason

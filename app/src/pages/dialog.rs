@@ -82,7 +82,8 @@ async fn rewind(backend: &Backend, run: &Run, fields: &Fields) -> Result<AnyView
             .pop(),
         None => None,
     };
-    let prompt = prompt.and_then(|row| if let Entry::Prompt { text, .. } = row.entry { Some(text) } else { None });
+    let prompt =
+        prompt.and_then(|row| if let Entry::Prompt { text, images } = row.entry { Some((text, images)) } else { None });
     let title = match (&prompt, plan.to) {
         (Some(_), _) => "Go back to before this prompt?".to_owned(),
         (None, 0) => "Rewind to the marker?".to_owned(),
@@ -100,7 +101,7 @@ async fn rewind(backend: &Backend, run: &Run, fields: &Fields) -> Result<AnyView
         return Ok(view! { <h2>"This cannot be rewound"</h2>{refusal} }.into_any());
     }
     let choice = match prompt {
-        Some(text) => view! { {hidden("draft", text)}<p>"The conversation goes back too, and the prompt's text returns to the composer."</p> }.into_any(),
+        Some((text, images)) => view! { {hidden("draft", text)}<p>"The conversation goes back too, and the prompt's text returns to the composer."{(images > 0).then_some(" Attach its images again.")}</p> }.into_any(),
         None => view! { <label class="check"><input type="checkbox" name="files_only" />"Files only: keep the conversation, and tell Claude"</label> }.into_any(),
     };
     let body = view! {

@@ -1,5 +1,7 @@
 //! The Sessions page: `claude`'s own transcripts, each one click from being continued here.
 
+use std::collections::HashSet;
+
 use belay_model::{Result, Session, short_count};
 use leptos::prelude::*;
 
@@ -25,6 +27,9 @@ pub async fn sessions(backend: &Backend, fields: &Fields) -> Result<AnyView> {
             .flatten()
             .any(|it| it.to_lowercase().contains(&wanted))
     });
+    // A rewind or an iteration gives a run one more session, and each leads to the same page.
+    let mut runs = HashSet::new();
+    sessions.retain(|it| it.run_id.clone().is_none_or(|run| runs.insert(run)));
     let page: usize = fields.parsed("page").unwrap_or(0);
     let rest = sessions.get(page.saturating_mul(PAGE)..).unwrap_or_default();
     let to = |page: usize, label: &'static str| view! { <a class="button" href=fields.clone().with("page", page).href()>{label}</a> };

@@ -23,6 +23,8 @@ pub fn to_html(text: &str) -> String {
             Event::End(TagEnd::Link | TagEnd::Image) => Event::InlineHtml(link_ends.pop().unwrap_or_default().into()),
             Event::Start(Tag::Heading { level, .. }) => Event::Html(format!("<{}>", below_the_page(level)).into()),
             Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(below_the_page(level))),
+            // As in a terminal: a model, and commands such as `/cost`, mean their line ends.
+            Event::SoftBreak => Event::HardBreak,
             Event::TaskListMarker(done) => Event::Text(if done { "☑ " } else { "☐ " }.into()),
             event => event,
         })
@@ -75,6 +77,11 @@ mod tests {
             assert!(!html.contains(unsafe_part), "{unsafe_part} is in {html}");
         }
         assert!(html.contains("&lt;script&gt;x()") && html.contains(">c</a>"), "{html}");
+    }
+
+    #[test]
+    fn a_line_end_stays() {
+        assert_eq!(to_html("Cost: $1\nTime: 2s"), "<p>Cost: $1<br />\nTime: 2s</p>\n");
     }
 
     #[test]

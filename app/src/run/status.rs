@@ -94,7 +94,7 @@ fn queued(run: &Run, queued: &Queued) -> AnyView {
     view! {
         <form class="strip inline queued" method="post" action="/ui/form/queued">
             {hidden("run", &run.id)}{hidden("id", &queued.id)}
-            <span class="muted">"Queued"</span>
+            <span class="muted">{if run.status.is_live() { "Queued" } else { "After your next message" }}</span>
             <textarea class="grow" name="text" rows="1" aria-label="Queued message" data-enter=".save" inner_html=crate::render::escape(&queued.message.text)></textarea>
             <button class="small save">"Save"</button>
             <button class="icon-button i-x" name="remove" value="yes" aria-label="Remove from the queue" title="Remove"></button>

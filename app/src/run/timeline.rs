@@ -59,8 +59,9 @@ fn passes(step: &Step, filter: &Fields, run: &Run) -> bool {
         _ => true,
     };
     let named = step.input.get("file_path").map(|_| subject(&step.input, run.folder()));
-    let touches =
-        |path: &str| step.files_changed.iter().map(String::as_str).chain(named).any(|file| file.contains(path));
+    let touches = |path: &str| {
+        step.files_changed.iter().map(String::as_str).chain(named.as_deref()).any(|file| file.contains(path))
+    };
     decided && filter.get("tool").is_none_or(|tool| tool == step.tool) && filter.get("path").is_none_or(touches)
 }
 
@@ -94,7 +95,7 @@ fn line(row: &Row, run: &Run, query: &Fields) -> Option<AnyView> {
         return Some(view.into_any());
     }
     let step = step_of(row)?;
-    let about = |input| visible(subject(input, run.folder())).chars().take(300).collect::<String>();
+    let about = |input| visible(&subject(input, run.folder())).chars().take(300).collect::<String>();
     let when = step.decided_at.unwrap_or(row.at);
     let facts = [Some(local_time(when, "%H:%M:%S")), Some(step.decided()), step.duration_ms.map(duration_text)];
     let changes = crate::address::link(&[("panel", &"changes"), ("step", &step.step)]);

@@ -169,7 +169,7 @@ pub fn step_line(step: &Step, folder: &str) -> String {
     let mut facts = vec![step.decided()];
     facts.extend(step.outcome.filter(|it| matches!(it, Outcome::Error | Outcome::Unknown)).map(|it| it.to_string()));
     facts.extend(step.duration_ms.map(duration_text));
-    let about = one_line(subject(&step.input, folder), SUBJECT_WIDTH);
+    let about = one_line(&subject(&step.input, folder), SUBJECT_WIDTH);
     format!("{mark} {:>2} {} {about}  {}", step.step, paint(BOLD, &step.tool), paint(DIM, &facts.join(", ")))
 }
 

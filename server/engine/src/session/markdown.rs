@@ -54,8 +54,8 @@ fn step(step: &Step, output: &str, folder: &str) -> String {
     let mut parts = vec![format!("### Step {}: {} ({}, {outcome})", step.step, step.tool, step.decided())];
     let is_all = step.input.as_object().is_some_and(|fields| fields.len() == 1);
     parts.push(match subject_field(&step.input) {
-        Some("command") => fenced("sh", belay_model::subject(&step.input, folder)),
-        Some(_) if is_all => fenced("text", belay_model::subject(&step.input, folder)),
+        Some("command") => fenced("sh", &belay_model::subject(&step.input, folder)),
+        Some(_) if is_all => fenced("text", &belay_model::subject(&step.input, folder)),
         _ => fenced("json", &format!("{:#}", step.input)),
     });
     parts.extend((!output.is_empty()).then(|| fenced("text", output)));
