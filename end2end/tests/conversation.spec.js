@@ -46,6 +46,18 @@ test("each kind of row has a view that fits it @phone", async ({ app, page, worl
   await app.inspect("team");
 });
 
+test("a background sub-agent's report shows once", async ({ app, world }) => {
+  const agent = tool("Agent", { description: "Look around", prompt: "side job", run_in_background: true });
+  await world.play(on("main task", agent, say("Waiting.")), on("side job", say("Found it.")));
+  await app.open(await world.run("main task"));
+  await expect.poll(async () => (await world.api("/run/last/timeline")).find((row) => row.step)?.output).toBe("Found it.");
+  await expect(app.rows.locator(".step .good")).toBeVisible();
+  await app.rows.getByText("Look around").click();
+  await expect(app.rows.locator(".thread .reply")).toHaveText("Found it.");
+  await expect(app.rows.locator(".thread + .step-body")).toContainText("Its instructions");
+  await expect(app.rows.locator(".thread + .step-body")).not.toContainText("Found it.");
+});
+
 test("text from the model, a tool or a file name stays text", async ({ app, page, world }) => {
   const hostile = "</textarea></script><img src=x onerror=alert(1)>";
   const reply = `${hostile} [link](javascript:alert(1)) ![image](http://192.0.2.1/x.png)`;
