@@ -91,3 +91,23 @@ async fn a_full_disk_stops_the_run_and_it_continues_once_there_is_room() {
     assert_eq!(column(&of_kind(&timeline, "step"), "files_changed"), json!([["first"]]));
     assert_eq!(column(&of_kind(&timeline, "reply"), "text"), json!(["went on"]));
 }
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[tokio::test]
+async fn the_memory_that_a_large_answer_took_is_given_back() {
+    const FILE_KIB: usize = 7000;
+    let world = World::new([]).await;
+    let server = Server::start(&world).await;
+    let held_kib = || {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.id().unwrap())).unwrap();
+        status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<usize>().unwrap()
+    };
+    let read = async |name| server.get(&format!("/api/file?cwd={}&path={name}", world.workspace.display())).await;
+    world.put("large.txt", &("x".repeat(1023) + "\n").repeat(FILE_KIB));
+    read("README.md").await;
+    let before = held_kib();
+    for _ in 0..4 {
+        assert_eq!(read("large.txt").await["text"].as_str().unwrap().len(), FILE_KIB << 10);
+    }
+    eventually("the memory to go back", async || (held_kib() < before + FILE_KIB).then_some(())).await;
+}
