@@ -103,7 +103,7 @@ async fn the_memory_that_a_large_answer_took_is_given_back() {
         status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<usize>().unwrap()
     };
     let read = async |name| server.get(&format!("/api/file?cwd={}&path={name}", world.workspace.display())).await;
-    world.put("large.txt", &("x".repeat(1023) + "\n").repeat(FILE_KIB));
+    world.put("large.txt", ("x".repeat(1023) + "\n").repeat(FILE_KIB));
     read("README.md").await;
     let before = held_kib();
     for _ in 0..4 {
